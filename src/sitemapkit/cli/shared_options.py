@@ -1,0 +1,123 @@
+"""The options of every command that reads sitemaps. Defaults live in `options.Options`."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from sitemapkit.options import Options
+from sitemapkit.wording import byte_size
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_DEFAULTS = Options()
+_UNITS = {"": 1, "k": 1024, "m": 1024**2, "g": 1024**3}
+
+
+def _size(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([kmg]?)(?:i?b)?", text.strip().lower())
+    if not match:
+        raise click.BadParameter("give bytes, or a size such as 500MB")
+    return int(float(match[1]) * _UNITS[match[2]])
+
+
+def pairs(separator: str, form: str) -> Callable[..., dict[str, str]]:
+    """A callback that reads a repeated option as a mapping."""
+
+    def parse(_context: object, _option: object, texts: tuple[str, ...]) -> dict[str, str]:
+        if not all(separator in text for text in texts):
+            raise click.BadParameter(f"give it as {form}")
+        return {k.strip(): v.strip() for k, _, v in (text.partition(separator) for text in texts)}
+
+    return parse
+
+
+def _limit(name: str, kind: type, metavar: str, meaning: str) -> Callable[[Command], Command]:
+    default = getattr(_DEFAULTS, name.replace("-", "_"))
+    return click.option(f"--{name}", type=kind, metavar=metavar, help=f"{meaning} [{default:,}]")
+
+
+_HTTP = (
+    _limit("concurrency", int, "N", "Requests at once to one host."),
+    click.option("--rate", type=float, metavar="N", help="Requests a second to one host."),
+    _limit("timeout", float, "SECONDS", "The longest silence."),
+    _limit("max-time", float, "SECONDS", "The longest time for one file, retries included."),
+    _limit("retries", int, "N", "Further attempts after a passing fault."),
+    click.option(
+        "-H",
+        "--header",
+        "headers",
+        multiple=True,
+        metavar="'NAME: VALUE'",
+        callback=pairs(":", "'Name: value'"),
+        help="Sent to the target's own origin alone. Repeatable.",
+    ),
+    click.option(
+        "--auth",
+        metavar="USER:PASSWORD",
+        envvar="SITEMAPKIT_AUTH",
+        help="Basic authentication, for the target's own origin alone. Or set SITEMAPKIT_AUTH.",
+    ),
+    click.option("--user-agent", metavar="TEXT", help="[sitemapkit/VERSION]"),
+    click.option(
+        "--allow-host",
+        "allow_hosts",
+        multiple=True,
+        metavar="HOST",
+        help="Another host that you control: its sitemaps are read. Repeatable.",
+    ),
+    click.option(
+        "--map",
+        "url_map",
+        multiple=True,
+        metavar="FROM=TO",
+        callback=pairs("=", "FROM=TO"),
+        help="Request URLs under FROM (production) from TO (staging). Repeatable.",
+    ),
+    click.option(
+        "--max-size",
+        metavar="SIZE",
+        callback=_size,
+        help=f"The largest file, after decompression. [{byte_size(_DEFAULTS.max_size)}]",
+    ),
+    _limit("max-depth", int, "N", "Levels of children; 1 reads no nested index's."),
+    _limit("max-redirects", int, "N", "Redirects for one file."),
+    _limit("max-files", int, "N", "Files for one target."),
+)
+
+base_url = click.option(
+    "--base-url", metavar="URL", help="The public address of a local folder, or a file's folder."
+)
+no_follow = click.option(
+    "--no-follow", "follow", flag_value=False, default=None, help="Do not read an index's children."
+)
+children = click.option(
+    "--children",
+    multiple=True,
+    metavar="PATTERN",
+    help="Read only the children whose URL matches. Repeatable.",
+)
+output = click.option(
+    "-o", "--output", metavar="FILE", help="Write to this file; its extension picks the format."
+)
+quiet = click.option(
+    "-q", "--quiet", is_flag=True, help="Print only problems on standard error, and no progress."
+)
+
+
+def format_option(formats: tuple[str, ...]) -> Callable[[Command], Command]:
+    return click.option("--format", "format_name", metavar="|".join(formats), help=f"[{formats[0]}]")
+
+
+def http_options(command: Command) -> Command:
+    for option in reversed(_HTTP):
+        command = option(command)
+    return command
+
+
+def given(values: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user set, as keyword arguments for the API."""
+    return {name: value for name, value in values.items() if value not in (None, (), {})}

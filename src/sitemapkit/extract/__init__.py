@@ -1,0 +1,1 @@
+"""From batches to the table of pages: filters, columns and duplicates."""

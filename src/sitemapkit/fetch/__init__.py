@@ -1,0 +1,1 @@
+"""From an address to bytes: over HTTP, or from a folder."""

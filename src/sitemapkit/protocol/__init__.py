@@ -1,0 +1,1 @@
+"""What the protocol and Google allow: shared by the checker and the builder."""

@@ -1,0 +1,77 @@
+"""One file on its way through the reader."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from sitemapkit.protocol.addresses import Address
+from sitemapkit.protocol.defects import Defect
+from sitemapkit.read.places import Place
+
+Kind = Literal["urlset", "sitemapindex", "text", "rss", "atom", "robots"]
+
+# Large enough to spread the cost of each Polars call, small enough to stay in the cache.
+PIECE_BYTES = 3 * 1024 * 1024
+
+
+@dataclass(eq=False)
+class Document:
+    data: bytes
+    """UTF-8, with LF line ends."""
+    kind: Kind
+    size: int
+    """In bytes, uncompressed and as it was encoded."""
+    defects: list[Defect]
+    cut: Defect | None = None
+    """The one of `defects` that says the bytes may stop short of the file's end."""
+    start: int = 0
+    """Where the XML begins, after any stray output."""
+    number: int = 0
+    """Its value in the `file` column."""
+    address: Address | None = None
+    """What its relative URLs are resolved against, where that is known."""
+    entries_read: int = 0
+    entry_end: bytes = b"</url>"
+    _last_place: tuple[int, Place] = field(default=(0, Place()), repr=False)
+
+    def place(self, offset: int) -> Place:
+        """Counting on from the last answer keeps a pass through the file linear."""
+        known_offset, known = self._last_place if self._last_place[0] <= offset else (0, Place())
+        place = known._replace(entry_end=self.entry_end).after(self.data[known_offset:offset])
+        self._last_place = offset, place
+        return place
+
+    def line(self, offset: int) -> int:
+        return self.place(offset).line
+
+    def report_cut(self, defect: Defect) -> None:
+        """The content stops short: one finding, under the cause nearest to the source."""
+        if self.cut is None:
+            self.defects.append(defect)
+        else:
+            position = self.defects.index(self.cut)
+            self.defects[position] = self.cut._replace(lines=defect.lines, lossy=True)
+
+
+class Root(NamedTuple):
+    """A root element, reduced to what is needed to read the elements inside it."""
+
+    kind: Kind
+    name: bytes
+    declarations: dict[str, str]
+    """Namespaces by prefix."""
+    namespace: str
+    """Its own, which counts as the format's however it is spelled."""
+    start_tag: bytes
+
+    @property
+    def end_tag(self) -> bytes:
+        return b"</" + self.name + b">"
+
+
+class Piece(NamedTuple):
+    """A run of whole entries, well formed, on the lines that it has in its file."""
+
+    document: Document
+    root: Root
+    offset: int
+    body: bytes

@@ -1,0 +1,59 @@
+"""Where in a file something is, and repairs that report where they were made."""
+
+import re
+from collections.abc import Callable
+from itertools import accumulate, repeat
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """The start of a stretch of bytes."""
+
+    line: int = 1
+    entry: int = 1
+    entry_end: bytes = b"</url>"
+
+    def after(self, passed: bytes) -> "Place":
+        return self._replace(
+            line=self.line + passed.count(b"\n"), entry=self.entry + passed.count(self.entry_end)
+        )
+
+
+class Occurrences(NamedTuple):
+    """In the order of the fields of a `Defect`."""
+
+    value: str
+    lines: list[int]
+    entries: list[int]
+
+
+def replace_all(
+    data: bytes, pattern: re.Pattern[bytes], replacement: Callable[[bytes], bytes], start: Place
+) -> tuple[bytes, list[Occurrences]]:
+    """Replace what the pattern's one group matches, which must not span lines.
+
+    A file may need this in every entry, so the work for each match stays out of Python.
+    """
+    parts = pattern.split(data)
+    if len(parts) == 1:
+        return data, []
+    between, matches = parts[:-1:2], parts[1::2]
+    lines = accumulate(map(bytes.count, between, repeat(b"\n")), initial=start.line)
+    entries = accumulate(map(bytes.count, between, repeat(start.entry_end)), initial=start.entry)
+    # Several in one entry on one line are one defect.
+    first_at = dict(zip(list(zip(lines, entries, strict=True))[:0:-1], matches[::-1], strict=True))
+    replacements = {match: replacement(match) for match in set(matches)}
+    parts[1::2] = map(replacements.__getitem__, matches)
+    found = {match: Occurrences(_shown(match, new), [], []) for match, new in replacements.items()}
+    for (line, entry), match in reversed(first_at.items()):
+        where = found[match]
+        where.lines.append(line)
+        where.entries.append(entry)
+    return b"".join(parts), sorted((w for w in found.values() if w.lines), key=lambda w: w.lines[0])
+
+
+def _shown(match: bytes, replacement: bytes) -> str:
+    try:
+        return match[:40].decode()
+    except UnicodeDecodeError:
+        return replacement[:40].decode(errors="replace")

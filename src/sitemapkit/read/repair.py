@@ -1,0 +1,134 @@
+"""Mend characters that XML forbids, without moving any line. `salvage` mends the structure."""
+
+import re
+from collections.abc import Callable
+from html.entities import html5
+from typing import NamedTuple
+
+import polars as pl
+
+from sitemapkit.protocol.defects import Defect
+from sitemapkit.read.document import Document
+from sitemapkit.read.markup import LOST, flattened
+from sitemapkit.read.places import replace_all
+from sitemapkit.read.prolog import Opening
+from sitemapkit.read.salvage import salvage, without_cut_entry
+from sitemapkit.read.wellformed import Verdict, judge
+
+_HIDDEN_BREAK = b"&\n;"
+# The same, in a form that libxml2 accepts and that no file has, since it is a noncharacter.
+_LEGAL_HIDDEN_BREAK = "\ufdd1\n".encode()
+_CONTROL = rb"[\x00-\x08\x0b\x0c\x0e-\x1f]"
+_CONTROL_REFERENCE = rb"&#(?:0*(?:[0-8]|1[124-9]|2[0-9]|3[01])|x0*(?i:[0-8bcef]|1[0-9a-f]));"
+
+
+class _Mend(NamedTuple):
+    symptom: str
+    """What libxml2 says of it. Only the mends that a piece needs are paid for."""
+    message: str
+    pattern: bytes
+    replacement: Callable[[bytes], bytes]
+    lossy: bool = False
+
+
+def _html_entity(reference: bytes) -> bytes:
+    characters = html5.get(reference[1:].decode())
+    if characters is None:
+        return b"&amp;" + reference[1:]
+    return b"".join(b"&#%d;" % ord(character) for character in characters)
+
+
+def _percent_encoded(characters: bytes) -> bytes:
+    return b"".join(b"%%%02X" % byte for byte in characters)
+
+
+def _numeric_reference(reference: bytes) -> bytes:
+    digits = reference[2:-1]
+    code = int(digits[1:], 16) if digits.startswith(b"x") else int(digits)
+    return b"%%%02X" % code if code < 0x20 else LOST.encode()
+
+
+_ENTITY = "Entity|xmlParseEntityRef|CharRef"
+_CHARACTER = "[Ii]nvalid [Cc]har|Char 0x|xmlChar|CharRef|encoding"
+_MENDS = (
+    _Mend(
+        _ENTITY,
+        "a bare & (write &amp;)",
+        rb"(&)(?![A-Za-z][A-Za-z0-9]{0,40};|#[0-9]{1,20};|#x[0-9A-Fa-f]{1,20};)",
+        lambda _: b"&amp;",
+    ),
+    _Mend(
+        _ENTITY,
+        "an entity that XML does not define",
+        rb"(&(?!(?:amp|lt|gt|quot|apos);)[A-Za-z][A-Za-z0-9]{0,40};)",
+        _html_entity,
+    ),
+    _Mend(
+        _CHARACTER,
+        "a control character, which XML forbids",
+        rb"((?<=[>\s])(?:%s|%s)++|(?:%s|%s)++(?=[<\s]|\Z))" % ((_CONTROL, _CONTROL_REFERENCE) * 2),
+        lambda _: b"",
+    ),
+    # Inside a word it may be part of a URL, and dropping it would make another URL.
+    _Mend(
+        _CHARACTER,
+        "a character that XML forbids; it is kept percent-encoded",
+        rb"(%s+|\xef\xbf[\xbe\xbf])" % _CONTROL,
+        _percent_encoded,
+    ),
+    _Mend(
+        _CHARACTER,
+        "a reference to a character that XML forbids",
+        rb"(%s|&#(?:x0*(?i:d[89a-f][0-9a-f]{2}|fff[ef]|(?:1[1-9a-f]|[2-9a-f][0-9a-f])[0-9a-f]{4}"
+        rb"|[1-9a-f][0-9a-f]{6,})|0*(?:5529[6-9]|55[3-9]\d\d|56\d{3}|57[0-2]\d\d|573[0-3]\d"
+        rb"|5734[0-3]|6553[45]|111411[2-9]|11141[2-9]\d|1114[2-9]\d\d|111[5-9]\d{3}|11[2-9]\d{4}"
+        rb"|1[2-9]\d{5}|[2-9]\d{6}|[1-9]\d{7,}));)" % _CONTROL_REFERENCE,
+        _numeric_reference,
+    ),
+    _Mend("", "half of a CDATA section", rb"(<!\[CDATA\[|\]\]>(?=\s*</))", lambda _: b""),
+    _Mend("", "]]> outside a CDATA section", rb"(\]\]>)", lambda _: b"]]&gt;"),
+    _Mend("", "an end tag without its >", rb"(</[\w:]++)(?=\s*<)", lambda tag: tag + b">"),
+    _Mend(
+        "", "a bare < (write &lt;)", rb"(<)(?!/?[A-Za-z_\x80-\xff][^<>]*+>)", lambda _: b"&lt;"
+    ),
+)
+
+
+def repair(
+    document: Document, opening: Opening, offset: int, body: bytes, first: Verdict, at_cut: bool
+) -> tuple[bytes, Verdict]:
+    """A well-formed body and the verdict on it. What was mended goes to the defects."""
+    root, place = opening.root, document.place(offset)
+    defects: list[Defect] = []
+    flat = flattened(pl.Series([body]).cast(pl.String)).cast(pl.Binary).item()
+    body = flat if len(flat) == len(body) else flat.replace(_HIDDEN_BREAK, _LEGAL_HIDDEN_BREAK)
+    if at_cut:
+        body = without_cut_entry(body, root)
+    mends = list(_MENDS)
+    if opening.entities:
+        names = b"|".join(map(re.escape, opening.entities - {b"amp", b"lt", b"gt"}))
+        message = "an entity of the DOCTYPE, which is never expanded; its value is left out"
+        mends.insert(0, _Mend("", message, rb"(&(?:%s);)" % names, lambda _: LOST.encode(), True))
+    verdict = first if len(body) == len(flat) and not at_cut else _judged(opening, body)
+    while verdict.fault and mends:
+        fault = verdict.fault
+        due = [mend for mend in mends if mend.symptom and re.search(mend.symptom, fault)]
+        for mend in mends[:] if opening.entities or not due else due:
+            mends.remove(mend)
+            body, found = replace_all(body, re.compile(mend.pattern), mend.replacement, place)
+            defects.extend(
+                Defect("malformed-xml", mend.message, *where, lossy=mend.lossy) for where in found
+            )
+        verdict = _judged(opening, body)
+    if verdict.fault:
+        body = salvage(body, opening, place, defects)
+        verdict = _judged(opening, body)
+    elif first.fault and not defects and not at_cut:
+        # It lay in a comment or an instruction, and went with it.
+        defects.append(Defect("malformed-xml", first.fault, None, (place.line + first.line,)))
+    document.defects.extend(defects)
+    return body.replace(_LEGAL_HIDDEN_BREAK, _HIDDEN_BREAK), verdict
+
+
+def _judged(opening: Opening, body: bytes) -> Verdict:
+    return judge(opening.root.start_tag, body, opening.root.end_tag)

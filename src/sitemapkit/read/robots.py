@@ -1,0 +1,117 @@
+"""robots.txt as Googlebot reads it (RFC 9309).
+
+Parsed here because the libraries test one URL at a time and keep no line numbers; the tests
+hold the matching equal to Protego's.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import quote
+
+import polars as pl
+
+from sitemapkit.protocol.limits import ROBOTS_BYTES
+from sitemapkit.tables.text import rewrite_where
+
+_RECORD = re.compile(r"\s*([A-Za-z-]+)(?:\s*:\s*|\s+(?=\S+$))(.*)")
+_TELLTALE = re.compile(rb"^\s*(?:user-agent|sitemap|disallow)\s*:", re.IGNORECASE | re.MULTILINE)
+_AGENT = "googlebot"
+_UNRESERVED = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
+_PRINTABLE_ASCII = "".join(map(chr, range(33, 127)))
+
+
+class Declaration(NamedTuple):
+    url: str
+    line: int
+    late: bool
+    """Past the first 500 KiB, where Google has stopped reading."""
+
+
+class _PathRule(NamedTuple):
+    pattern: str
+    allows: bool
+    line: int
+
+    @property
+    def regex(self) -> str:
+        parts = re.split(r"\*+", _normalised(self.pattern.removesuffix("$")))
+        return "^" + ".*".join(map(pl.escape_regex, parts)) + "$" * self.pattern.endswith("$")
+
+
+@dataclass
+class Robots:
+    sitemaps: list[Declaration] = field(default_factory=list)
+    _rules: list[_PathRule] = field(default_factory=list)
+    """Those for Googlebot, the one that wins first."""
+
+    @property
+    def blocks_anything(self) -> bool:
+        return any(not rule.allows for rule in self._rules)
+
+    def blocking_rule(self, paths: pl.Series) -> pl.Series:
+        """For each path with its query: the line that disallows it, in words, or null."""
+        paths = rewrite_where(paths, paths.str.contains(r"[^!-$&-~]"), _normalised_column)
+        verdict = pl.repeat(None, len(paths), dtype=pl.UInt32, eager=True)
+        disallowing = [rule.regex for rule in self._rules if not rule.allows]
+        suspect = pl.repeat(False, len(paths), eager=True)
+        for start in range(0, len(disallowing), 200):
+            suspect |= paths.str.contains("|".join(disallowing[start : start + 200]))
+        rows = (suspect & (paths != "/robots.txt")).arg_true()
+        for number, rule in enumerate(self._rules):
+            if rows.is_empty():
+                break
+            matches = paths.gather(rows).str.contains(rule.regex)
+            if not rule.allows:
+                verdict.scatter(rows.filter(matches), number)
+            rows = rows.filter(~matches)
+        wordings = [f"Disallow: {rule.pattern} (robots.txt line {rule.line})" for rule in self._rules]
+        return pl.Series(wordings, dtype=pl.String).gather(verdict)
+
+
+def looks_like_robots(head: bytes) -> bool:
+    return _TELLTALE.search(head) is not None
+
+
+def parse_robots(data: bytes) -> Robots:
+    sitemaps = []
+    groups: dict[str, list[_PathRule]] = {}
+    agents: list[str] = []
+    in_rules = False
+    offset = 0
+    for number, raw in enumerate(data.splitlines(keepends=True), 1):
+        offset += len(raw)
+        late = offset - len(raw) + len(raw.rstrip()) > ROBOTS_BYTES
+        record = _RECORD.fullmatch(raw.decode("utf-8-sig", "replace").partition("#")[0].strip())
+        if not record:
+            continue
+        key, value = record[1].lower(), record[2]
+        if key in ("sitemap", "site-map") and value:
+            sitemaps.append(Declaration(value, number, late))
+        elif key == "user-agent" and not late:
+            agent = re.split(r"[^a-z_*-]", value.lower())[0]
+            agents, in_rules = [agent] if in_rules else [*agents, agent], False
+            groups.setdefault(agent.rstrip("*") or agent, [])
+        elif key in ("allow", "disallow") and not late:
+            in_rules = True
+            for name in {agent.rstrip("*") or agent for agent in agents} if value else ():
+                groups[name].append(_PathRule(value, key == "allow", number))
+    rules = groups.get(_AGENT, groups.get("*", []))
+    return Robots(sitemaps, sorted(rules, key=lambda r: (-len(_normalised(r.pattern)), not r.allows)))
+
+
+def _escape(code: str) -> str:
+    character = chr(int(code[1:], 16))
+    return character if character in _UNRESERVED else code.upper()
+
+
+def _normalised(path: str) -> str:
+    return re.sub("%[0-9A-Fa-f]{2}", lambda m: _escape(m[0]), quote(path, _PRINTABLE_ASCII))
+
+
+def _normalised_column(paths: pl.Series) -> pl.Series:
+    # `_normalised` for a column: it is called on the few distinct escapes and characters.
+    odd = paths.filter(paths.str.contains(r"[^!-~]|%(?:[2-7]|[a-f]|.[a-f])"))
+    units = odd.str.extract_all(r"%[0-9A-Fa-f]{2}|[^!-~]").explode().drop_nulls().unique()
+    replacements = {unit: _normalised(unit) for unit in units}
+    return paths.str.replace_many(replacements) if replacements else paths

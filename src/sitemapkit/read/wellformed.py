@@ -1,0 +1,48 @@
+"""libxml2's verdict. Nothing else in the package decides whether XML is well formed."""
+
+import re
+from typing import NamedTuple
+
+from lxml import etree
+
+_UNDECLARED = re.compile(r"Namespace prefix (\S+)")
+# libxml2 counts these lines from the start of what it was fed, which is not the file's.
+_INNER_LINE = re.compile(r",? line \d+(?:, column \d+)?")
+_FEED_BYTES = 1024 * 1024
+
+
+class Verdict(NamedTuple):
+    fault: str | None
+    line: int
+    """Of the fault, counting the first line as 0."""
+    undeclared: dict[str, int]
+    """Prefixes that no `xmlns` declares, each with the line of its first use."""
+
+
+class _NoTree:
+    """With no callbacks, the parser builds nothing and never calls into Python."""
+
+    def close(self) -> None:
+        return None
+
+
+def judge(*parts: bytes) -> Verdict:
+    parser = etree.XMLParser(  # type: ignore[call-overload]
+        target=_NoTree(), encoding="utf-8", resolve_entities=False, no_network=True, huge_tree=True
+    )
+    fault, line = None, 0
+    try:
+        for part in parts:
+            for start in range(0, len(part), _FEED_BYTES):
+                parser.feed(part[start : start + _FEED_BYTES])
+        parser.close()
+    except etree.XMLSyntaxError as error:
+        fault, line = error.msg, max(error.position[0] - 1, 0)
+    undeclared: dict[str, int] = {}
+    for entry in parser.feed_error_log:
+        if entry.level_name == "FATAL":
+            fault, line = entry.message, entry.line - 1
+            break
+        if prefix := _UNDECLARED.match(entry.message):
+            undeclared.setdefault(prefix[1], entry.line - 1)
+    return Verdict(fault and _INNER_LINE.sub("", fault).strip().split("\n")[0], line, undeclared)

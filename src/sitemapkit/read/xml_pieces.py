@@ -1,0 +1,133 @@
+"""Cut an XML file into pieces at the ends of entries, and have each judged or repaired."""
+
+import re
+from collections.abc import Generator, Iterator
+
+from sitemapkit.protocol.defects import Defect
+from sitemapkit.read import prolog
+from sitemapkit.read.document import PIECE_BYTES, Document, Piece, Root
+from sitemapkit.read.prolog import Opening
+from sitemapkit.read.wellformed import Verdict, judge
+from sitemapkit.wording import counted
+
+_OPAQUE = ((b"<!--", b"-->"), (b"<![CDATA[", b"]]>"))
+_NEXT_ROOT = re.compile(rb"<(?:[\w.-]+:)?(?:urlset|sitemapindex)[\s>]")
+
+
+def xml_pieces(document: Document) -> Iterator[Piece]:
+    tag = prolog.first_tag(document.data, document.start)
+    prolog_start: int | None = document.start
+    undeclared: set[str] = set()
+    while tag:
+        opening = prolog.read_opening(document, tag, prolog_start)
+        end: int | None = opening.body_start
+        if opening.state != "empty":
+            end = yield from _body(document, opening, undeclared)
+        if end is None:
+            return
+        tag, prolog_start = _after_root(document, end), None
+
+
+def _body(
+    document: Document, opening: Opening, undeclared: set[str]
+) -> Generator[Piece, None, int | None]:
+    """Returns the offset past the root's end tag, or None if there is none."""
+    data, root, position = document.data, opening.root, opening.body_start
+    closing = data.rfind(root.end_tag[:-1], position)
+    while position < (limit := len(data) if closing < 0 else closing):
+        end = _cut(document, root, position, limit)
+        body = data[position:end]
+        verdict = _judged(root, body)
+        if verdict.fault:
+            if (early := _end_tag_in(body, root)) is not None:
+                closing = limit = end = position + early
+                body = body[:early]
+                verdict = _judged(root, body)
+            elif end < limit and _is_unfinished(root, body):
+                # The end tag that it was cut at may belong to an element inside an entry.
+                whole = _judged(root, data[position:limit])
+                if not whole.fault:
+                    end, body, verdict = limit, data[position:limit], whole
+        # Without an end tag, even well-formed text may be half a URL.
+        at_cut = closing < 0 and end == limit
+        if verdict.fault or at_cut:
+            from sitemapkit.read.repair import repair
+
+            body, verdict = repair(document, opening, position, body, verdict, at_cut)
+        for prefix in sorted(verdict.undeclared.keys() - undeclared):
+            undeclared.add(prefix)
+            line = document.line(position) + verdict.undeclared[prefix]
+            message = f"no xmlns:{prefix} declares this prefix"
+            document.defects.append(Defect("wrong-namespace", message, prefix, (line,)))
+        yield Piece(document, root, position, body)
+        position = end
+    if closing >= 0:
+        return data.find(b">", closing) + 1 or _report_cut(document, root, lossy=False)
+    if opening.state != "absent" or not data.rstrip().endswith(b">"):
+        _report_cut(document, root, lossy=True)
+    return None
+
+
+def _report_cut(document: Document, root: Root, lossy: bool) -> None:
+    line = document.line(len(document.data.rstrip()))
+    message = f"the file is cut short: {root.end_tag.decode()} is missing"
+    document.report_cut(Defect("malformed-xml", message, None, (line,), lossy=lossy))
+
+
+def _judged(root: Root, body: bytes) -> Verdict:
+    return judge(root.start_tag, body, root.end_tag)
+
+
+def _is_unfinished(root: Root, body: bytes) -> bool:
+    """Whether the only fault shows at the very end."""
+    return _judged(root, body + b"\n").line > body.count(b"\n")
+
+
+def _cut(document: Document, root: Root, start: int, limit: int) -> int:
+    data, end = document.data, start + PIECE_BYTES
+    # RSS keeps its items inside <channel>.
+    while root.kind != "rss" and (end := data.find(document.entry_end, end, limit)) >= 0:
+        end += len(document.entry_end)
+        if data.find(b"!", start, end) < 0:
+            return end
+        for opener, closer in _OPAQUE:
+            # An open comment or CDATA section is near, if there is one.
+            opened = data.rfind(opener, max(start, end - 256 * 1024), end)
+            if opened >= 0 and (closed := data.find(closer, opened, limit)) >= end:
+                end = closed
+                break
+        else:
+            return end
+    return limit
+
+
+def _end_tag_in(body: bytes, root: Root) -> int | None:
+    if root.end_tag[:-1] not in body:
+        return None
+    pattern = rb"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|(</%s\s*>)" % re.escape(root.name)
+    return next((m.start() for m in re.finditer(pattern, body, re.DOTALL) if m[1]), None)
+
+
+def _after_root(document: Document, end: int) -> re.Match[bytes] | None:
+    """Report what follows the root, and return the tag at which reading goes on."""
+    data = document.data
+    start = prolog.skip(data, end)
+    if start == len(data):
+        if data[end:].strip() and (verdict := judge(b"<root/>", data[end:])).fault:
+            line = document.line(end) + verdict.line
+            document.defects.append(Defect("malformed-xml", verdict.fault, None, (line,)))
+        return None
+    tag = prolog.first_tag(data, start)
+    message, unread = "more entries follow the end of the root element", 0
+    if not (tag and prolog.kind_of(tag["name"])):
+        another = _NEXT_ROOT.search(data, start)
+        tag = prolog.first_tag(data, another.start()) if another else None
+        # Entries here are what a shorter file left of the longer one that it overwrote.
+        unread = data.count(b"<loc>", start, tag.start() if tag else len(data))
+        message = "stray content follows the end of the root element"
+        if unread:
+            message += f"; the {counted(unread, 'entry', 'entries')} in it went unread"
+    value = data[start : start + 60].partition(b"\n")[0].decode(errors="replace")
+    line = document.line(start)
+    document.defects.append(Defect("malformed-xml", message, value, (line,), lossy=unread > 0))
+    return tag

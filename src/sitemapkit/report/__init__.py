@@ -1,0 +1,1 @@
+"""Formats for findings, trees and tables of URLs."""

@@ -1,0 +1,112 @@
+"""Write a stream of tables in one of the table formats, a part at a time."""
+
+import io
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from typing import BinaryIO
+
+import polars as pl
+
+from sitemapkit.tables.spill import Spill
+from sitemapkit.tables.text import map_distinct, rewrite_where
+
+Frames = Iterable[pl.DataFrame]
+Metadata = Callable[[], Mapping[str, str]]
+
+_CONTROL = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+# A signed number or date, such as `-0001-11-30`, calls no function and stays as written.
+_FORMULA = r"^\s*(?:[=@]|[+-].*[^0-9.,:TZ +-])"
+
+
+def write_table(
+    frames: Frames, schema: pl.Schema, format: str, stream: BinaryIO, metadata: Metadata = dict
+) -> None:
+    """`txt` is the first column alone. `metadata` is for Parquet, and is called at the end."""
+    if format == "parquet":
+        _write_parquet(frames, schema, stream, metadata)
+    elif format == "xlsx":
+        from sitemapkit.report.xlsx import write_xlsx
+
+        write_xlsx(frames, schema, stream)
+    else:
+        for chunk in _TEXT_FORMATS[format]((f for f in frames if len(f)), schema):
+            stream.write(chunk)
+            stream.flush()
+
+
+def as_json_text(column: pl.Series) -> pl.Series:
+    """A list or a struct as JSON, without its null fields."""
+    if column.null_count() == len(column):
+        return pl.Series(column.name, dtype=pl.String).clear(len(column))
+    wrapped = column.to_frame("v").select(pl.struct("v").struct.json_encode()).to_series()
+    text = wrapped.str.strip_prefix('{"v":').str.strip_suffix("}")
+    # Inside a JSON string every quote is escaped, so these match nothing but null fields.
+    names = _field_names(column.dtype)
+    text = text.str.replace_many([f',"{name}":null' for name in names], [""] * len(names))
+    return text.set(column.is_null(), None).alias(column.name)
+
+
+def _field_names(dtype: object) -> list[str]:
+    if isinstance(dtype, pl.List):
+        return _field_names(dtype.inner)
+    if isinstance(dtype, pl.Struct):
+        return sorted({name for f in dtype.fields for name in (f.name, *_field_names(f.dtype))})
+    return []
+
+
+def _without_controls(column: pl.Series) -> pl.Series:
+    """Percent-encoded, so that a URL stays on its line and cannot drive a terminal."""
+    from urllib.parse import quote
+
+    def encoded(text: pl.Series) -> pl.Series:
+        found = text.str.extract_all(_CONTROL).explode().drop_nulls().unique()
+        return text.str.replace_many(found, map_distinct(found, quote))
+
+    return rewrite_where(column, column.str.contains(_CONTROL), encoded)
+
+
+def _txt(frames: Frames, _: pl.Schema) -> Iterable[bytes]:
+    for frame in frames:
+        yield (_without_controls(frame.to_series()).str.join("\n") + "\n").cast(pl.Binary).item()
+
+
+def _csv_cells(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested():
+        return as_json_text(column)
+    if column.dtype != pl.String:
+        return column
+    column = _without_controls(column)
+    return rewrite_where(column, column.str.contains(_FORMULA), lambda cells: "'" + cells)
+
+
+def _csv(frames: Frames, schema: pl.Schema) -> Iterable[bytes]:
+    yield (",".join(schema) + "\n").encode()
+    for frame in frames:
+        buffer = io.BytesIO()
+        pl.DataFrame([_csv_cells(column) for column in frame]).write_csv(buffer, include_header=False)
+        yield buffer.getvalue()
+
+
+def _jsonl(frames: Frames, _: pl.Schema) -> Iterable[bytes]:
+    for frame in frames:
+        buffer = io.BytesIO()
+        frame.write_ndjson(buffer)
+        yield buffer.getvalue()
+
+
+def _json(frames: Frames, schema: pl.Schema) -> Iterable[bytes]:
+    opener = b"[\n"
+    for lines in _jsonl(frames, schema):
+        yield opener + lines[:-1].replace(b"\n", b",\n")
+        opener = b",\n"
+    yield b"\n]\n" if opener == b",\n" else b"[]\n"
+
+
+def _write_parquet(frames: Frames, schema: pl.Schema, stream: BinaryIO, metadata: Metadata) -> None:
+    with closing(Spill(schema)) as spill:
+        for frame in frames:
+            spill.add(frame)
+        spill.scan().sink_parquet(stream, metadata=dict(metadata()) or None)
+
+
+_TEXT_FORMATS = {"txt": _txt, "csv": _csv, "jsonl": _jsonl, "json": _json}

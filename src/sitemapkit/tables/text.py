@@ -1,0 +1,47 @@
+"""Operations on columns of text that several parts of the package need."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from sitemapkit.errors import UsageError
+
+
+def rewrite_where(
+    column: pl.Series, wanted: pl.Series, rewrite: Callable[[pl.Series], pl.Series]
+) -> pl.Series:
+    """Apply a costly `rewrite` to the rows that need it alone."""
+    if not wanted.any():
+        return column
+    if wanted.all(ignore_nulls=False):
+        return rewrite(column).alias(column.name)
+    wanted = wanted.fill_null(False)
+    position = (wanted.cum_sum().cast(pl.Int32) - 1).clip(0)
+    return rewrite(column.filter(wanted)).gather(position).zip_with(wanted, column).alias(column.name)
+
+
+def map_distinct(column: pl.Series, function: Callable[[str], str | None]) -> pl.Series:
+    """Apply a Python function once to each distinct value."""
+    distinct = column.drop_nulls().unique()
+    if distinct.is_empty():
+        return column
+    mapped = pl.Series([function(value) for value in distinct.to_list()], dtype=pl.String)
+    return column.replace_strict(distinct, mapped, default=None, return_dtype=pl.String)
+
+
+def any_pattern(patterns: Sequence[str], option: str) -> str:
+    """One regular expression for the user's. One that starts with `*` is a wildcard pattern."""
+    expressions = []
+    for pattern in patterns:
+        if pattern.startswith("*"):
+            pattern = ".*".join(map(pl.escape_regex, pattern.split("*"))) + "$"
+        try:
+            pl.select(pl.lit("").str.contains(pattern))
+        except pl.exceptions.PolarsError as error:
+            reason = re.search(r"^error: (.*)", str(error), re.MULTILINE)
+            raise UsageError(
+                f"{option} {pattern!r} is no regular expression: {reason[1] if reason else error}"
+            ) from error
+        expressions.append(f"(?:{pattern})")
+    return "|".join(expressions)

@@ -1,0 +1,1 @@
+"""Finding the sitemaps of a target, and reading the tree in order."""

@@ -1,0 +1,81 @@
+"""The tree as it grows. Each address has one file in it, however often it is listed."""
+
+import threading
+from pathlib import Path
+
+import polars as pl
+
+from sitemapkit.options import Options
+from sitemapkit.protocol import addresses
+from sitemapkit.protocol.addresses import Address
+from sitemapkit.tables.text import any_pattern
+from sitemapkit.walk.reading import ChildLink
+from sitemapkit.walk.scope import reason_to_skip
+from sitemapkit.walk.site import Site
+from sitemapkit.walk.sitemap import Listing, Sitemap
+
+
+class Registry:
+    def __init__(self, options: Options) -> None:
+        self.files: list[Sitemap] = []
+        """By `number`."""
+        self._options = options
+        self._wanted = any_pattern(options.children, "--children")
+        self._chosen: set[Sitemap] = set()
+        self._claims: dict[tuple[Path | Site | None, Address], Sitemap] = {}
+        self._admitted: dict[Site, int] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def roots(self) -> list[Sitemap]:
+        return [sitemap for sitemap in self.files if sitemap.parent is None]
+
+    def claim(self, sitemap: Sitemap, address: Address) -> Sitemap:
+        """The file that has this address: `sitemap`, unless another had it first."""
+        folder = sitemap.site.folder
+        with self._lock:
+            return self._claims.setdefault((folder and (folder.root or sitemap.site), address), sitemap)
+
+    def add_root(self, sitemap: Sitemap, fetched_from: Address | None) -> bool:
+        """`fetched_from` is its final address, if discovery has fetched it. False for a repeat."""
+        for address in filter(None, (fetched_from, sitemap.address)):
+            if self.claim(sitemap, address) is not sitemap:
+                return False
+        self._admit(sitemap, fetched_from is None and sitemap.status == "pending")
+        return True
+
+    def add_children(self, index: Sitemap, links: list[ChildLink]) -> list[Sitemap]:
+        """The files that this index adds to the tree, or takes over from robots.txt."""
+        for link, wanted in zip(links, self._are_wanted(index, links), strict=True):
+            listing = Listing(addresses.without_credentials(link.url), link.line, link.entry)
+            address = addresses.parse(link.url, index.address)
+            child = Sitemap(listing.url, index.site, address, index, link.lastmod, listing)
+            holder = self.claim(child, address) if address else child
+            if holder is child:
+                self._admit(child, True)
+                if wanted:
+                    self._chosen.add(child)
+                elif child.status == "pending" or child.skip == "not-local":
+                    child.mark_skipped("asked", "left out by --children")
+            elif holder.parent is None and holder is not index and holder not in index.ancestors():
+                holder.parent, holder.lastmod, holder.listing = index, link.lastmod, listing
+            else:
+                index.repeats.append((listing, holder))
+                continue
+            index.children.append(holder)
+        return index.children
+
+    def _are_wanted(self, index: Sitemap, links: list[ChildLink]) -> list[bool]:
+        if not self._wanted or index in self._chosen:
+            return [True] * len(links)
+        return pl.Series([link.url for link in links]).str.contains(self._wanted).to_list()
+
+    def _admit(self, sitemap: Sitemap, may_skip: bool) -> None:
+        sitemap.number = len(self.files)
+        self.files.append(sitemap)
+        if may_skip and (reason := reason_to_skip(sitemap)):
+            sitemap.mark_skipped(*reason)
+            return
+        count = self._admitted[sitemap.site] = self._admitted.get(sitemap.site, 0) + 1
+        if may_skip and count > self._options.max_files:
+            sitemap.mark_skipped("limit", f"past --max-files {self._options.max_files:,}")
