@@ -10,6 +10,7 @@ from sitemapkit.errors import MissingExtraError, SitemapkitError, UsageError
 from sitemapkit.version import __version__
 
 if TYPE_CHECKING:
+    from sitemapkit.api.check import Report as Report
     from sitemapkit.api.check import check as check
     from sitemapkit.api.rules import rules as rules
     from sitemapkit.api.tree import Tree as Tree
@@ -17,14 +18,13 @@ if TYPE_CHECKING:
     from sitemapkit.api.urls import Urls as Urls
     from sitemapkit.api.urls import urls as urls
     from sitemapkit.audit.findings import Finding as Finding
-    from sitemapkit.audit.report import Report as Report
     from sitemapkit.audit.rule import Rule as Rule
     from sitemapkit.walk.sitemap import Progress as Progress
     from sitemapkit.walk.sitemap import Sitemap as Sitemap
 
 _HOMES = {
     "check": "api.check",
-    "Report": "audit.report",
+    "Report": "api.check",
     "Finding": "audit.findings",
     "rules": "api.rules",
     "Rule": "audit.rule",

@@ -10,6 +10,7 @@ from sitemapkit.errors import UsageError
 from sitemapkit.version import __version__
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_UNITS = {"": 1, "k": 1024, "m": 1024**2, "g": 1024**3}
 _POSITIVE = ("concurrency", "rate", "timeout", "max_time", "max_size", "max_files", "max_depth")
 _NOT_NEGATIVE = ("retries", "max_redirects")
 
@@ -41,7 +42,7 @@ class Options:
     """`user:password`, for basic authentication."""
     user_agent: str = f"sitemapkit/{__version__}"
     max_size: int = 256 * 1024 * 1024
-    """Bytes in one file, after decompression."""
+    """Bytes in one file, after decompression. Text such as `500MB` is taken too."""
     max_depth: int = 5
     max_redirects: int = 10
     max_files: int = 200_000
@@ -63,6 +64,8 @@ class Options:
         for name in ("children", "allow_hosts"):
             if isinstance(value := getattr(self, name), str):
                 object.__setattr__(self, name, (value,))
+        if isinstance(self.max_size, str):
+            object.__setattr__(self, "max_size", _bytes_in(self.max_size))
         for name in (*_POSITIVE, *_NOT_NEGATIVE):
             value = getattr(self, name)
             if name == "rate" and value is None:
@@ -78,3 +81,10 @@ class Options:
                 raise UsageError("A header must be 'Name: value', on one line")
         if self.auth is not None and ":" not in self.auth:
             raise UsageError("--auth takes USER:PASSWORD")
+
+
+def _bytes_in(text: str) -> int:
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([kmg]?)(?:i?b)?", text.strip().lower())
+    if not match:
+        raise UsageError(f"--max-size takes bytes, or a size such as 500MB, not {text!r}")
+    return int(float(match[1]) * _UNITS[match[2]])

@@ -142,4 +142,6 @@ def urls(
     for target in given:
         target_kinds.classify(target)
     selection = Selection.of(include, exclude, since, undated)
-    return Urls(partial(Walk, given, settings, progress, cancel), settings, selection, keep_duplicates)
+    return Urls(
+        partial(Walk, given, settings, progress, cancel), settings, selection, keep_duplicates
+    )

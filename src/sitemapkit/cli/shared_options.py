@@ -1,27 +1,17 @@
 """The options of every command that reads sitemaps. Defaults live in `options.Options`."""
 
-import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
+from sitemapkit.cli.settings import with_settings
 from sitemapkit.options import Options
 from sitemapkit.wording import byte_size
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _DEFAULTS = Options()
-_UNITS = {"": 1, "k": 1024, "m": 1024**2, "g": 1024**3}
-
-
-def _size(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
-    if text is None:
-        return None
-    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([kmg]?)(?:i?b)?", text.strip().lower())
-    if not match:
-        raise click.BadParameter("give bytes, or a size such as 500MB")
-    return int(float(match[1]) * _UNITS[match[2]])
 
 
 def pairs(separator: str, form: str) -> Callable[..., dict[str, str]]:
@@ -80,12 +70,15 @@ _HTTP = (
     click.option(
         "--max-size",
         metavar="SIZE",
-        callback=_size,
         help=f"The largest file, after decompression. [{byte_size(_DEFAULTS.max_size)}]",
     ),
     _limit("max-depth", int, "N", "Levels of children; 1 reads no nested index's."),
     _limit("max-redirects", int, "N", "Redirects for one file."),
     _limit("max-files", int, "N", "Files for one target."),
+    click.option(
+        "--config", metavar="FILE", help="Settings. [the nearest sitemapkit.toml or pyproject.toml]"
+    ),
+    click.option("--no-config", is_flag=True, help="Read no settings file."),
 )
 
 base_url = click.option(
@@ -109,7 +102,9 @@ quiet = click.option(
 
 
 def format_option(formats: tuple[str, ...]) -> Callable[[Command], Command]:
-    return click.option("--format", "format_name", metavar="|".join(formats), help=f"[{formats[0]}]")
+    return click.option(
+        "--format", "format_name", metavar="|".join(formats), help=f"[{formats[0]}]"
+    )
 
 
 def http_options(command: Command) -> Command:
@@ -118,6 +113,8 @@ def http_options(command: Command) -> Command:
     return command
 
 
-def given(values: dict[str, Any]) -> dict[str, Any]:
-    """The options that the user set, as keyword arguments for the API."""
-    return {name: value for name, value in values.items() if value not in (None, (), {})}
+def given(values: dict[str, Any], for_check: bool = False) -> dict[str, Any]:
+    """What the user set, here or in a settings file, as keyword arguments for the API."""
+    typed = {name: value for name, value in values.items() if value not in (None, (), {})}
+    path, skip = typed.pop("config", None), typed.pop("no_config", False)
+    return typed if skip else with_settings(typed, path, for_check)

@@ -68,6 +68,10 @@ class ProgressLine:
             files = f"{progress.files_done:,} of {counted(progress.files_known, 'file')}"
             self.draw(f"Reading: {files}, {counted(progress.urls, 'URL')}")
 
+    def pages(self, done: int, total: int) -> None:
+        if time.monotonic() - self._drawn_at >= _REDRAW_SECONDS:
+            self.draw(f"Requesting: {done:,} of {counted(total, 'page')}")
+
     def draw(self, text: str) -> None:
         if self._enabled:
             text = text[: shutil.get_terminal_size().columns - 1]

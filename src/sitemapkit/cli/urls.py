@@ -37,7 +37,11 @@ if TYPE_CHECKING:
 @shared.quiet
 @shared.http_options
 def command(
-    targets: tuple[str, ...], format_name: str | None, output: str | None, quiet: bool, **options: Any
+    targets: tuple[str, ...],
+    format_name: str | None,
+    output: str | None,
+    quiet: bool,
+    **options: Any,
 ) -> int:
     """Print every page URL once, in index order.
 

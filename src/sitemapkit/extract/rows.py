@@ -32,7 +32,9 @@ def page_rows(
     if "sitemap" in columns:
         numbers = [document.number for document in batch.documents]
         urls = [files[number].url for number in numbers]
-        found.append(rows["file"].replace_strict(numbers, urls, return_dtype=pl.String).alias("sitemap"))
+        found.append(
+            rows["file"].replace_strict(numbers, urls, return_dtype=pl.String).alias("sitemap")
+        )
     if not EXTENSIONS.keys().isdisjoint(columns):
         found += extension_columns(batch, rows["slot"])
     return rows.with_columns(found).select(columns)
@@ -59,7 +61,9 @@ class Deduplicator:
                 pl.concat_str(
                     "loc",
                     *(
-                        pl.when(pl.col(name).is_not_null()).then(pl.struct(name).struct.json_encode())
+                        pl.when(pl.col(name).is_not_null()).then(
+                            pl.struct(name).struct.json_encode()
+                        )
                         for name in present
                     ),
                     ignore_nulls=True,

@@ -32,15 +32,15 @@ class Transfer:
     address: Address
     guard: Guard
     deadline: float
-    socket: socket.socket | None = None
+    sock: socket.socket | None = None
     aborted: bool = False
 
     def abort(self) -> None:
         self.aborted = True
-        if self.socket is not None:
+        if self.sock is not None:
             with suppress(OSError):
                 # The plain method: TLS's own would race with the thread that is reading.
-                socket.socket.shutdown(self.socket, socket.SHUT_RDWR)
+                socket.socket.shutdown(self.sock, socket.SHUT_RDWR)
 
 
 class _Connection(HTTPConnection):
@@ -64,12 +64,12 @@ class _Connection(HTTPConnection):
         finally:
             self._dns_host = name
 
-    def request(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
+    def request(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:
         transfer: Transfer = _this_thread.transfer
         # urllib3 has re-encoded `url`, which would change a query string.
         target = transfer.address.target if url.startswith("/") else str(transfer.address)
         super().request(method, target, *args, **kwargs)
-        transfer.socket = self.sock
+        transfer.sock = self.sock
 
 
 class _SecureConnection(_Connection, HTTPSConnection):
@@ -156,7 +156,9 @@ class Connections:
             bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
             settings["ssl_context"] = _tls_context(bundle or os.environ.get("SSL_CERT_FILE"))
         proxy = _proxy_for(address)
-        manager = self._proxied(proxy, address, settings) if proxy else urllib3.PoolManager(**settings)
+        manager = (
+            self._proxied(proxy, address, settings) if proxy else urllib3.PoolManager(**settings)
+        )
         manager.pool_classes_by_scheme = {"http": _Pool, "https": _SecurePool}
         return manager.connection_from_url(address.origin)
 

@@ -98,9 +98,9 @@ class HttpSource:
             try:
                 return self._receive(raw, request, transfer)
             finally:
-                if not raw.isclosed():
+                if not raw.closed:
                     _let_go(raw)
-                transfer.socket = None
+                transfer.sock = None
                 raw.release_conn()
 
     def _headers(self, address: Address, request: Request) -> dict[str, str]:
@@ -124,7 +124,8 @@ class HttpSource:
         response = Response(raw.status, headers=headers)
         if transfer.aborted:
             raise self._failure(None, transfer)
-        if not response.ok:
+        is_page = "html" in headers.get("content-type", "html").lower()
+        if not response.ok or (request.enough and not is_page):
             return response
         limit = self._options.max_size
         if request.keep_bytes is None and (raw.length_remaining or 0) > limit:
@@ -181,7 +182,9 @@ def url_map(pairs: Mapping[str, str]) -> list[tuple[str, str]]:
     """`--map` as pairs of folder URLs, the most specific first."""
     folders = []
     for pair in pairs.items():
-        public, actual = (addresses.parse(url if "://" in url else f"https://{url}") for url in pair)
+        public, actual = (
+            addresses.parse(url if "://" in url else f"https://{url}") for url in pair
+        )
         if public is None or actual is None:
             raise UsageError("--map takes two URLs: FROM=TO")
         folders.append((str(public).rstrip("/") + "/", str(actual).rstrip("/") + "/"))

@@ -17,7 +17,7 @@ class Request:
     """What the index says of this file, for a cache that is told to trust it."""
     headers: Mapping[str, str] = field(default_factory=dict)
     enough: re.Pattern[bytes] | None = None
-    """Stop reading where the body matches this."""
+    """For a page: stop reading where the body matches this, and read none that is not HTML."""
     keep_bytes: int | None = None
     """Stop reading after this many bytes, instead of refusing a long body."""
 

@@ -9,7 +9,9 @@ from ada_url import URL
 
 _PRINTABLE_ASCII = "".join(map(chr, range(33, 127)))
 # Already as a browser would write it, apart from the origin: no dot segments, nothing to encode.
-_PLAIN = re.compile(r"(https?://[^/?#@\\\s]+)((?:/(?!\.|%2[eE])[\w.~%+,=-]*)+)(?:\?([!$-~]+))?", re.A)
+_PLAIN = re.compile(
+    r"(https?://[^/?#@\\\s]+)((?:/(?!\.|%2[eE])[\w.~%+,=-]*)+)(?:\?([!$-~]+))?", re.A
+)
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _USERINFO = re.compile(r"(?<=//)[^/?#]*@")
 

@@ -68,6 +68,13 @@ def hreflang_fault(code: str) -> str | None:
     return None
 
 
+def shares_domain(url: pl.Expr, page: pl.Expr) -> pl.Expr:
+    """Whether one host is the other or lies under it, as an uploader's info page must."""
+    hosts = (values.written_origin(each).str.to_lowercase() for each in (url, page))
+    first, second = ("." + host.str.replace_all(r"^[^/]*//(?:www\.)?|:\d+$", "") for host in hosts)
+    return first.str.ends_with(second) | second.str.ends_with(first)
+
+
 def _each_distinct(test: Callable[[str], bool]) -> Callable[[pl.Expr], pl.Expr]:
     """Lift a test of one code to a column, which holds few distinct ones."""
 

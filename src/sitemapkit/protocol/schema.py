@@ -29,6 +29,12 @@ VIDEO_ATTRIBUTES = {
     "gallery_loc_title": ("gallery_loc", "title"),
 }
 VIDEO_SINGLES = tuple(name for name in VIDEO_FIELDS if name not in ("tag", "price", "tvshow"))
+# The fields that a block has once at most.
+SINGLES = {
+    "image": IMAGE_FIELDS,
+    "video": VIDEO_SINGLES,
+    "news": (*PUBLICATION_FIELDS, *NEWS_FIELDS),
+}
 
 IMAGE = pl.Struct({**_text(*IMAGE_FIELDS), "other": OTHER})
 VIDEO = pl.Struct(

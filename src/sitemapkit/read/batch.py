@@ -14,7 +14,7 @@ from sitemapkit.read.elements import ROOT_LEVEL, element_table, tokenise, with_e
 from sitemapkit.read.text_list import URL_LINE
 from sitemapkit.tables.text import map_distinct, rewrite_where
 
-_NAME, _LEVEL, _SLOT = pl.col("name"), pl.col("level"), pl.col("slot")
+_NAME, _LEVEL = pl.col("name"), pl.col("level")
 _IS_ENTRY = (_NAME == "url") | (_NAME == "sitemap")
 
 
@@ -77,10 +77,10 @@ class Batch:
             lists_child=pl.when(_IS_ENTRY).then(_NAME == "sitemap").otherwise("in_index"),
         )
 
-    def field(self, name: str, level: int = 1) -> pl.DataFrame:
-        """`slot`, `token` and `value` of each element with this name."""
+    def field(self, name: str) -> pl.DataFrame:
+        """`slot`, `token` and `value` of each field of an entry with this name."""
         if name not in self._fields:
-            self._fields[name] = self.with_values((_NAME == name) & (_LEVEL == level))
+            self._fields[name] = self.with_values((name == _NAME) & (_LEVEL == 1))
         return self._fields[name]
 
     def with_values(self, wanted: pl.Expr, *columns: str) -> pl.DataFrame:
@@ -125,18 +125,39 @@ class Batch:
         rows = self.field(name)
         if rows["slot"].equals(slots) and rows["slot"].is_unique().all():
             return rows["value"].alias(name)
-        rows = rows.filter(_SLOT.is_first_distinct())
-        return spread(rows["value"], rows["slot"], len(self.slots)).gather(slots).alias(name)
+        return self.by_slot(rows, "value").gather(slots).alias(name)
+
+    def by_slot(self, rows: pl.DataFrame, column: str) -> pl.Series:
+        """For each slot, this column of the first of the rows that lies in it, or null."""
+        first = rows["slot"].ne_missing(rows["slot"].shift())
+        rows = rows if first.all() else rows.filter(first)
+        return spread(rows[column], rows["slot"], len(self.slots))
+
+    def lines(self, tokens: pl.Series) -> pl.Series:
+        return self._lines.gather(tokens).alias("line")
 
     def located(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Add `file`, `entry` and `line` to rows that have a `slot` and a `token`."""
         owners = self.slots.select("file", "entry")[rows["slot"]]
-        return rows.with_columns(*owners, line=self._lines.gather(rows["token"]))
+        return rows.with_columns(*owners, self.lines(rows["token"]))
 
     @cached_property
     def names(self) -> set[str]:
         """The known elements that occur at all."""
         return set(self.elements["name"].unique().drop_nulls())
+
+    def mentions(self, text: bytes) -> bool:
+        """Whether this occurs anywhere below the roots: a quick way to rule something out."""
+        return any(text in piece.body for piece in self._pieces)
+
+    @cached_property
+    def cut_slots(self) -> pl.Series:
+        """The last entry of each file that stops short, which may have lost fields."""
+        files = [piece.document.number for piece in self._pieces if piece.cut]
+        if not files:
+            return self.links["slot"].clear()
+        links = self.links.filter(pl.col("file").is_in(files))
+        return links.unique("file", keep="last").get_column("slot")
 
     def files_of_kind(self, *kinds: str) -> list[int]:
         return [document.number for document in self.documents if document.kind in kinds]
@@ -180,7 +201,9 @@ class Batch:
 
         def resolved(_: pl.Series) -> pl.Series:
             parts = links.filter(relative).partition_by("file")
-            return pl.concat(_resolved(p["loc"], self._document(p["file"][0]).address) for p in parts)
+            return pl.concat(
+                _resolved(p["loc"], self._document(p["file"][0]).address) for p in parts
+            )
 
         return links.with_columns(loc=rewrite_where(links["loc"], relative, resolved))
 

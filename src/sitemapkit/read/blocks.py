@@ -5,17 +5,11 @@ from functools import cached_property
 import polars as pl
 
 from sitemapkit.protocol import schema
-from sitemapkit.protocol.vocabulary import IMAGE_FIELDS, NEWS_FIELDS, PUBLICATION_FIELDS
 from sitemapkit.read import markup
 from sitemapkit.read.batch import Batch, spread
 from sitemapkit.read.namespaces import DECLARATION
 
 _NAME, _LEVEL, _BLOCK = pl.col("name"), pl.col("level"), pl.col("block")
-_SINGLES = {
-    "image": IMAGE_FIELDS,
-    "video": schema.VIDEO_SINGLES,
-    "news": (*PUBLICATION_FIELDS, *NEWS_FIELDS),
-}
 
 
 class Blocks:
@@ -23,17 +17,26 @@ class Blocks:
 
     def __init__(self, batch: Batch, prefix: str) -> None:
         self.prefix = prefix
-        is_head = ((_NAME == f"{prefix}:{prefix}") & (_LEVEL == 1)).fill_null(False)
+        self._named: dict[str, pl.DataFrame] = {}
+        is_head = ((f"{prefix}:{prefix}" == _NAME) & (_LEVEL == 1)).fill_null(False)
         inside = pl.when(_LEVEL <= 1).then(is_head).forward_fill() & (_LEVEL > 1)
         table = batch.elements.with_columns(block=is_head.cum_sum() - 1, inside=inside)
-        self.heads = table.select("slot", "token", "block").filter(table.select(is_head).to_series())
+        self.heads = table.select("slot", "token", "block").filter(
+            table.select(is_head).to_series()
+        )
         """`slot`, `token` and `block`, which is the row's own number."""
         members = table.filter("inside")
         self.members = members.with_columns(value=markup.values(members["text"]))
         """The elements inside the blocks, with their `block` and `value`."""
 
     def named(self, field: str) -> pl.DataFrame:
-        return self.members.filter(_NAME == f"{self.prefix}:{field}")
+        if field not in self._named:
+            name, members = f"{self.prefix}:{field}", self.members
+            found = (
+                members.filter(members["name"] == name) if name in self.names else members.clear()
+            )
+            self._named[field] = found
+        return self._named[field]
 
     @cached_property
     def names(self) -> set[str]:
@@ -43,11 +46,11 @@ class Blocks:
         """One struct of `protocol.schema` for each block."""
         count, prefix = len(self.heads), self.prefix
         members = self.members.filter(~pl.col("value").str.contains(markup.LOST))
-        singles = [field for field in _SINGLES[prefix] if f"{prefix}:{field}" in self.names]
+        singles = [field for field in schema.SINGLES[prefix] if f"{prefix}:{field}" in self.names]
         columns = {"block": self.heads["block"]}
         taken = [members["token"].filter(members["name"] == "news:publication")]
         for field in singles:
-            rows = members.filter(_NAME == f"{prefix}:{field}").filter(_BLOCK.is_first_distinct())
+            rows = members.filter(f"{prefix}:{field}" == _NAME).filter(_BLOCK.is_first_distinct())
             taken.append(rows["token"])
             columns[field] = spread(rows["value"], rows["block"], count)
             for column, (owner, attribute) in schema.VIDEO_ATTRIBUTES.items():
@@ -68,12 +71,16 @@ class Blocks:
             )
             columns["other"] = grouped(structs.to_series(), others["block"], count)
         fields = {"image": schema.IMAGE, "video": schema.VIDEO, "news": schema.NEWS}[prefix].fields
-        return pl.DataFrame(columns).select(
-            pl.struct(
-                pl.col(f.name) if f.name in columns else pl.lit(None, f.dtype).alias(f.name)
-                for f in fields
+        return (
+            pl.DataFrame(columns)
+            .select(
+                pl.struct(
+                    pl.col(f.name) if f.name in columns else pl.lit(None, f.dtype).alias(f.name)
+                    for f in fields
+                )
             )
-        ).to_series()
+            .to_series()
+        )
 
     def _with_paths(self, members: pl.DataFrame) -> pl.DataFrame:
         """The leaves of this extension's namespace, each with its path inside its block."""
@@ -95,7 +102,9 @@ def alternates(batch: Batch) -> pl.DataFrame:
         batch.elements.select((_NAME == "xhtml:link") & (_LEVEL == 1)).to_series()
     )
     written = markup.attributes(links["tag"])
-    return links.with_columns(markup.attribute(written, name) for name in ("rel", "hreflang", "href"))
+    return links.with_columns(
+        markup.attribute(written, name) for name in ("rel", "hreflang", "href")
+    )
 
 
 def extension_columns(batch: Batch, slots: pl.Series) -> list[pl.Series]:

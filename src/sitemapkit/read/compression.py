@@ -39,7 +39,7 @@ def _layer(body: bytes, window_bits: int, max_size: int, defects: list[Defect]) 
     blocks: list[bytes] = []
     try:
         rest = _members(body, window_bits, max_size, blocks)
-    except isal_zlib.error as error:
+    except isal_zlib.error as error:  # type: ignore[misc]
         # Once deflate data is wrong, what follows is plausible text that nobody wrote, and
         # only the checksum at the very end shows it. So none of it can be trusted.
         raise UnreadableError("bad-gzip", f"the compressed data is damaged ({error})") from error
@@ -52,9 +52,7 @@ def _layer(body: bytes, window_bits: int, max_size: int, defects: list[Defect]) 
     return b"".join(blocks)
 
 
-def _members(
-    body: bytes, window_bits: int, max_size: int, blocks: list[bytes]
-) -> bytes | None:
+def _members(body: bytes, window_bits: int, max_size: int, blocks: list[bytes]) -> bytes | None:
     """Inflate each member into `blocks`. Returns what follows the last, or None if it is cut."""
     size = position = 0
     while True:

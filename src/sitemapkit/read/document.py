@@ -30,6 +30,8 @@ class Document:
     address: Address | None = None
     """What its relative URLs are resolved against, where that is known."""
     entries_read: int = 0
+    extensions: frozenset[str] = frozenset()
+    """The customary prefixes of the namespaces that its root declares."""
     entry_end: bytes = b"</url>"
     _last_place: tuple[int, Place] = field(default=(0, Place()), repr=False)
 
@@ -75,3 +77,5 @@ class Piece(NamedTuple):
     root: Root
     offset: int
     body: bytes
+    cut: bool = False
+    """Whether the file stops short here, so that the last entry may lack fields."""

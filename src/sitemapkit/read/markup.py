@@ -29,7 +29,9 @@ def flattened(xml: pl.Series) -> pl.Series:
     if not xml.str.contains(r"<[!?]").item():
         return xml
     part = pl.col("part")
-    parts = xml.str.split(_OPAQUE, literal=False, inclusive=True).explode().to_frame("part")
+    parts = xml.to_frame("part").select(
+        part.str.split(_OPAQUE, literal=False, inclusive=True).explode()
+    )
     halves = pl.col("halves").struct
     breaks = halves[1].str.count_matches("\n", literal=True)
     without_markup = pl.lit(HIDDEN_BREAK).repeat_by(breaks).list.join("")

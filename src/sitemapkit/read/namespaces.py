@@ -52,7 +52,9 @@ def resolved_names(table: pl.DataFrame, pieces: Sequence[Piece]) -> pl.Series:
         for *chain, written in distinct.iter_rows()
     ]
     labelled = distinct.with_columns(label=pl.Series(labels, dtype=pl.String))
-    return keys.join(labelled, keys.columns, "left", nulls_equal=True, maintain_order="left")["label"]
+    return keys.join(labelled, keys.columns, "left", nulls_equal=True, maintain_order="left")[
+        "label"
+    ]
 
 
 def _prefix_for(uri: str, own: set[str]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from sitemapkit.protocol.defects import Defect, UnreadableError
 from sitemapkit.read import compression, prolog, robots, text_list
@@ -41,6 +42,15 @@ def open_document(
     return Document(data, kind, len(content), defects + encoding_defects, cause, start)
 
 
+def kind_of_file(path: Path) -> Kind | None:
+    """Judged by its beginning. None for what is no sitemap, or cannot be read."""
+    try:
+        with path.open("rb") as stream:
+            return open_document(stream.read(_SNIFF_BYTES), 2048 * _SNIFF_BYTES).kind
+    except (OSError, UnreadableError):
+        return None
+
+
 def pieces(document: Document) -> Iterator[Piece]:
     """Repairs are added to the document's defects as the pieces are taken."""
     return text_list.text_pieces(document) if document.kind == "text" else xml_pieces(document)
@@ -74,4 +84,6 @@ def _recognise(data: bytes) -> tuple[Kind, int]:
     if text_list.looks_like_list(head):
         return "text", 0
     beginning = head.strip().partition(b"\n")[0][:60].decode(errors="replace")
-    raise UnreadableError("not-a-sitemap", f"neither XML nor a list of URLs: {beginning}", beginning)
+    raise UnreadableError(
+        "not-a-sitemap", f"neither XML nor a list of URLs: {beginning}", beginning
+    )

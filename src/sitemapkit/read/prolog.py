@@ -19,9 +19,10 @@ ENTRY_NAMES = {"urlset": b"url", "sitemapindex": b"sitemap", "rss": b"item", "at
 
 _QUOTED = rb"\"[^\"]*+\"|'[^']*+'"
 _COMMENT_OR_INSTRUCTION = rb"<!--.*?-->|<\?.*?\?>"
-_DOCTYPE = (
-    rb"<!(?i:doctype)(?:[^\[>\"']|%s)*+(?:\[(?:%s|%s|[^\]])*+\]\s*)?>"
-    % (_QUOTED, _COMMENT_OR_INSTRUCTION, _QUOTED)
+_DOCTYPE = rb"<!(?i:doctype)(?:[^\[>\"']|%s)*+(?:\[(?:%s|%s|[^\]])*+\]\s*)?>" % (
+    _QUOTED,
+    _COMMENT_OR_INSTRUCTION,
+    _QUOTED,
 )
 _BLANK = rb"(?:\s|\xef\xbb\xbf)"
 _MISC = re.compile(rb"(?:%s|%s|(%s))*+" % (_BLANK, _COMMENT_OR_INSTRUCTION, _DOCTYPE), re.DOTALL)
@@ -32,7 +33,9 @@ TAG = re.compile(
     rb"(?P<rest>(?:\"[^\"<]*+\"|'[^'<]*+'|[^<>\"'])*+|[^<>]*+)>"
 )
 # Forgiving of quotes, which word processors curl and people leave out.
-_DECLARATION = re.compile(r"""xmlns(?::([^\W\d][\w.-]*))?\s*=\s*["'“”‘’]?([^"'“”‘’<>&\x00-\x1f]*)""")
+_DECLARATION = re.compile(
+    r"""xmlns(?::([^\W\d][\w.-]*))?\s*=\s*["'“”‘’]?([^"'“”‘’<>&\x00-\x1f]*)"""
+)
 
 
 class Opening(NamedTuple):
@@ -77,6 +80,7 @@ def read_opening(document: Document, tag: re.Match[bytes], start: int | None) ->
         for name, uri in _DECLARATION.findall(tag["rest"].decode())
     }
     root = _root(kind, tag["name"], declarations)
+    document.extensions |= set(filter(None, map(meant_prefix, declarations.values())))
     empty = tag["rest"].endswith(b"/")
     if start is not None:
         _judge_prolog(document, start, tag.end(), b"" if empty else root.end_tag)
@@ -123,7 +127,9 @@ def _judge_names(document: Document, root: Root, offset: int) -> None:
         faults.append(("wrong-tag-case", f"should be <{root.kind}>", local.decode()))
     if root.namespace != SITEMAP:
         problem = "is wrong" if root.namespace else "is missing"
-        faults.append(("wrong-namespace", f"the namespace {problem}: use {SITEMAP}", root.namespace))
+        faults.append(
+            ("wrong-namespace", f"the namespace {problem}: use {SITEMAP}", root.namespace)
+        )
     for prefix, uri in root.declarations.items():
         meant = meant_prefix(uri)
         if meant and uri != NAMESPACES[meant] and f"<{prefix}:".encode() in document.data:

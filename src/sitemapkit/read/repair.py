@@ -66,7 +66,8 @@ _MENDS = (
     _Mend(
         _CHARACTER,
         "a control character, which XML forbids",
-        rb"((?<=[>\s])(?:%s|%s)++|(?:%s|%s)++(?=[<\s]|\Z))" % ((_CONTROL, _CONTROL_REFERENCE) * 2),
+        rb"((?<=[> \t\n])(?:%s|%s)++|(?:%s|%s)++(?=[< \t\n]|\Z))"
+        % ((_CONTROL, _CONTROL_REFERENCE) * 2),
         lambda _: b"",
     ),
     # Inside a word it may be part of a URL, and dropping it would make another URL.
@@ -88,9 +89,7 @@ _MENDS = (
     _Mend("", "half of a CDATA section", rb"(<!\[CDATA\[|\]\]>(?=\s*</))", lambda _: b""),
     _Mend("", "]]> outside a CDATA section", rb"(\]\]>)", lambda _: b"]]&gt;"),
     _Mend("", "an end tag without its >", rb"(</[\w:]++)(?=\s*<)", lambda tag: tag + b">"),
-    _Mend(
-        "", "a bare < (write &lt;)", rb"(<)(?!/?[A-Za-z_\x80-\xff][^<>]*+>)", lambda _: b"&lt;"
-    ),
+    _Mend("", "a bare < (write &lt;)", rb"(<)(?!/?[A-Za-z_\x80-\xff][^<>]*+>)", lambda _: b"&lt;"),
 )
 
 

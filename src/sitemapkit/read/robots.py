@@ -7,18 +7,15 @@ hold the matching equal to Protego's.
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from urllib.parse import quote
 
 import polars as pl
 
 from sitemapkit.protocol.limits import ROBOTS_BYTES
-from sitemapkit.tables.text import rewrite_where
+from sitemapkit.tables.urls import comparable_path, comparable_paths
 
 _RECORD = re.compile(r"\s*([A-Za-z-]+)(?:\s*:\s*|\s+(?=\S+$))(.*)")
 _TELLTALE = re.compile(rb"^\s*(?:user-agent|sitemap|disallow)\s*:", re.IGNORECASE | re.MULTILINE)
 _AGENT = "googlebot"
-_UNRESERVED = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
-_PRINTABLE_ASCII = "".join(map(chr, range(33, 127)))
 
 
 class Declaration(NamedTuple):
@@ -35,7 +32,7 @@ class _PathRule(NamedTuple):
 
     @property
     def regex(self) -> str:
-        parts = re.split(r"\*+", _normalised(self.pattern.removesuffix("$")))
+        parts = re.split(r"\*+", comparable_path(self.pattern.removesuffix("$")))
         return "^" + ".*".join(map(pl.escape_regex, parts)) + "$" * self.pattern.endswith("$")
 
 
@@ -51,7 +48,7 @@ class Robots:
 
     def blocking_rule(self, paths: pl.Series) -> pl.Series:
         """For each path with its query: the line that disallows it, in words, or null."""
-        paths = rewrite_where(paths, paths.str.contains(r"[^!-$&-~]"), _normalised_column)
+        paths = comparable_paths(paths)
         verdict = pl.repeat(None, len(paths), dtype=pl.UInt32, eager=True)
         disallowing = [rule.regex for rule in self._rules if not rule.allows]
         suspect = pl.repeat(False, len(paths), eager=True)
@@ -65,7 +62,9 @@ class Robots:
             if not rule.allows:
                 verdict.scatter(rows.filter(matches), number)
             rows = rows.filter(~matches)
-        wordings = [f"Disallow: {rule.pattern} (robots.txt line {rule.line})" for rule in self._rules]
+        wordings = [
+            f"Disallow: {rule.pattern} (robots.txt line {rule.line})" for rule in self._rules
+        ]
         return pl.Series(wordings, dtype=pl.String).gather(verdict)
 
 
@@ -97,21 +96,6 @@ def parse_robots(data: bytes) -> Robots:
             for name in {agent.rstrip("*") or agent for agent in agents} if value else ():
                 groups[name].append(_PathRule(value, key == "allow", number))
     rules = groups.get(_AGENT, groups.get("*", []))
-    return Robots(sitemaps, sorted(rules, key=lambda r: (-len(_normalised(r.pattern)), not r.allows)))
-
-
-def _escape(code: str) -> str:
-    character = chr(int(code[1:], 16))
-    return character if character in _UNRESERVED else code.upper()
-
-
-def _normalised(path: str) -> str:
-    return re.sub("%[0-9A-Fa-f]{2}", lambda m: _escape(m[0]), quote(path, _PRINTABLE_ASCII))
-
-
-def _normalised_column(paths: pl.Series) -> pl.Series:
-    # `_normalised` for a column: it is called on the few distinct escapes and characters.
-    odd = paths.filter(paths.str.contains(r"[^!-~]|%(?:[2-7]|[a-f]|.[a-f])"))
-    units = odd.str.extract_all(r"%[0-9A-Fa-f]{2}|[^!-~]").explode().drop_nulls().unique()
-    replacements = {unit: _normalised(unit) for unit in units}
-    return paths.str.replace_many(replacements) if replacements else paths
+    return Robots(
+        sitemaps, sorted(rules, key=lambda r: (-len(comparable_path(r.pattern)), not r.allows))
+    )

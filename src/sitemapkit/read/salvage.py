@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from sitemapkit.protocol.defects import Defect
 from sitemapkit.read.document import Root
@@ -57,7 +58,7 @@ def salvage(body: bytes, opening: Opening, place: Place, defects: list[Defect]) 
     if root.kind == "rss" or opening.state == "absent":
         body = _FRAME.sub(_only_breaks, body)
     starts = [0, *(match.start() for match in _entry_start(root).finditer(body)), len(body)]
-    entries = [body[start:end] for start, end in zip(starts, starts[1:], strict=False)]
+    entries = [body[start:end] for start, end in pairwise(starts)]
     line = place.line
     for first in range(0, len(entries), _GROUP):
         group = b"".join(entries[first : first + _GROUP])
@@ -72,7 +73,9 @@ def salvage(body: bytes, opening: Opening, place: Place, defects: list[Defect]) 
                 message = balancer.complaint or verdict.fault
                 where = (line + balancer.line if balancer.complaint else line + verdict.line,)
                 numbers = (place.entry + number - 1 if number else None,)
-                defects.append(Defect("malformed-xml", message, None, where, numbers, balancer.lost))
+                defects.append(
+                    Defect("malformed-xml", message, None, where, numbers, balancer.lost)
+                )
             line += entry.count(b"\n")
     return b"".join(entries)
 
@@ -118,7 +121,9 @@ class _Balancer:
         name, rest = tag["name"], tag["rest"]
         if self._open and _local(self._open[-1].name) in _FIELDS and _local(name) in _FIELDS:
             forgot_slash = self._open[-1].name == name and not self._text_follows(tag)
-            self._close_down_to(len(self._open) - 1, proven=forgot_slash or name != self._open[-1].name)
+            self._close_down_to(
+                len(self._open) - 1, proven=forgot_slash or name != self._open[-1].name
+            )
             if forgot_slash:
                 return
         empty = rest.endswith(b"/")

@@ -27,8 +27,10 @@ def text_pieces(document: Document) -> Iterator[Piece]:
         limit = data.rfind(b"\n") + 1
         document.report_cut(Defect("", "", lines=(data.count(b"\n") + 1,)))
     line = pl.col("line").str.strip_chars(" \t\ufeff\x1a")
-    entry = pl.when(line == "").then(line).otherwise(
-        pl.concat_str(pl.lit("<url><loc>"), escaped(line), pl.lit("</loc></url>"))
+    entry = (
+        pl.when(line == "")
+        .then(line)
+        .otherwise(pl.concat_str(pl.lit("<url><loc>"), escaped(line), pl.lit("</loc></url>")))
     )
     position = 0
     while position < limit:

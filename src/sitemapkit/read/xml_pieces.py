@@ -59,11 +59,13 @@ def _body(
             line = document.line(position) + verdict.undeclared[prefix]
             message = f"no xmlns:{prefix} declares this prefix"
             document.defects.append(Defect("wrong-namespace", message, prefix, (line,)))
-        yield Piece(document, root, position, body)
+        yield Piece(document, root, position, body, at_cut)
         position = end
     if closing >= 0:
-        return data.find(b">", closing) + 1 or _report_cut(document, root, lossy=False)
-    if opening.state != "absent" or not data.rstrip().endswith(b">"):
+        if end := data.find(b">", closing) + 1:
+            return end
+        _report_cut(document, root, lossy=False)
+    elif opening.state != "absent" or not data.rstrip().endswith(b">"):
         _report_cut(document, root, lossy=True)
     return None
 
@@ -126,7 +128,7 @@ def _after_root(document: Document, end: int) -> re.Match[bytes] | None:
         unread = data.count(b"<loc>", start, tag.start() if tag else len(data))
         message = "stray content follows the end of the root element"
         if unread:
-            message += f"; the {counted(unread, 'entry', 'entries')} in it went unread"
+            message += f"; {counted(unread, 'entry', 'entries')} in it went unread"
     value = data[start : start + 60].partition(b"\n")[0].decode(errors="replace")
     line = document.line(start)
     document.defects.append(Defect("malformed-xml", message, value, (line,), lossy=unread > 0))

@@ -2,11 +2,17 @@
 
 import os
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sitemapkit.errors import UsageError
 
+if TYPE_CHECKING:
+    from sitemapkit.audit.outcome import Outcome
+
 TABLE_FORMATS = ("txt", "csv", "json", "jsonl", "parquet", "xlsx")
+# Each is the function `render` of the module `check_<name>`.
 CHECK_FORMATS = ("text", "json", "html", "sarif", "junit", "github")
 TREE_FORMATS = ("text", "json", "jsonl", "csv")
 BINARY_FORMATS = ("parquet", "xlsx")
@@ -33,3 +39,9 @@ def choose_format(
             return str(candidate)
     problem = f"Unknown format {given!r}" if given else f"Cannot tell the format of {path}"
     raise UsageError(f"{problem}: give --format with one of {', '.join(formats)}")
+
+
+def render_check(outcome: "Outcome", format: str) -> str:
+    """`text` comes with the styles of a terminal."""
+    text: str = import_module(f"sitemapkit.report.check_{format}").render(outcome)
+    return text

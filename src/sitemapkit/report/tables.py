@@ -4,11 +4,12 @@ import io
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from typing import BinaryIO
+from urllib.parse import quote
 
 import polars as pl
 
 from sitemapkit.tables.spill import Spill
-from sitemapkit.tables.text import map_distinct, rewrite_where
+from sitemapkit.tables.text import replace_matches, rewrite_where
 
 Frames = Iterable[pl.DataFrame]
 Metadata = Callable[[], Mapping[str, str]]
@@ -56,13 +57,8 @@ def _field_names(dtype: object) -> list[str]:
 
 def _without_controls(column: pl.Series) -> pl.Series:
     """Percent-encoded, so that a URL stays on its line and cannot drive a terminal."""
-    from urllib.parse import quote
-
-    def encoded(text: pl.Series) -> pl.Series:
-        found = text.str.extract_all(_CONTROL).explode().drop_nulls().unique()
-        return text.str.replace_many(found, map_distinct(found, quote))
-
-    return rewrite_where(column, column.str.contains(_CONTROL), encoded)
+    suspect = column.str.contains(_CONTROL)
+    return rewrite_where(column, suspect, lambda text: replace_matches(text, _CONTROL, quote))
 
 
 def _txt(frames: Frames, _: pl.Schema) -> Iterable[bytes]:
@@ -83,7 +79,9 @@ def _csv(frames: Frames, schema: pl.Schema) -> Iterable[bytes]:
     yield (",".join(schema) + "\n").encode()
     for frame in frames:
         buffer = io.BytesIO()
-        pl.DataFrame([_csv_cells(column) for column in frame]).write_csv(buffer, include_header=False)
+        pl.DataFrame([_csv_cells(column) for column in frame]).write_csv(
+            buffer, include_header=False
+        )
         yield buffer.getvalue()
 
 

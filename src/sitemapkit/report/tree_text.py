@@ -31,11 +31,11 @@ def tree_lines(sitemaps: Sequence[Sitemap], condensed: bool) -> Iterator[str]:
 def short_name(sitemap: Sitemap) -> str:
     """A child's URL from its index's folder on."""
     base = sitemap.parent.public_address if sitemap.parent else None
-    return printable(base and sitemap.url.removeprefix(base.directory) or sitemap.url)
+    return printable((base and sitemap.url.removeprefix(base.directory)) or sitemap.url)
 
 
 def _rows(sitemaps: Sequence[Sitemap], indent: str | None, condensed: bool) -> Iterator[_Row]:
-    shown, hidden = list(sitemaps), []
+    shown, hidden = list(sitemaps), list[Sitemap]()
     if condensed and len(sitemaps) > _MOST_CHILDREN:
         shown, seen = [], Counter[object]()
         for sitemap in sitemaps:
@@ -61,7 +61,8 @@ def _line(name: str, sitemap: Sitemap, width: int) -> str:
     if not sitemap.was_read:
         entries = size = "-"
     lastmod = printable(shortened(sitemap.lastmod or "-", 32))
-    line = f"{name:{width}}  {style(f'{sitemap.status:7}', fg=colour)}  {entries:>7}  {size:>9}  {lastmod}"
+    status = style(f"{sitemap.status:7}", fg=colour)
+    line = f"{name:{width}}  {status}  {entries:>7}  {size:>9}  {lastmod}"
     if sitemap.cause:
         line += "  " + style(printable(shortened(sitemap.cause)), fg=colour)
     return line

@@ -42,6 +42,13 @@ class Seen:
         self._store(keys, by_hash, answer.is_null())
         return answer
 
+    def marks(self, keys: pl.Series) -> pl.Series:
+        """The mark of each key, or null. Nothing is added."""
+        by_hash = keys.to_frame("key").select(hash=_hashed(pl.col("key"))).with_row_index("row")
+        found = self._earlier(by_hash.with_columns(mark=0).sort("hash"), keys)
+        answer = pl.repeat(None, len(keys), dtype=pl.UInt32, eager=True)
+        return answer.scatter(found["row"], found["mark"]) if len(found) else answer
+
     def close(self) -> None:
         self._texts.close()
 
@@ -69,7 +76,7 @@ class Seen:
         starts = matches["start"] - base
         ends = starts + wanted.bin.size()
         # A window at a time, because pages of a mapping count as memory while it is open.
-        length = min(ends.max(), self._size - base)  # type: ignore[type-var]
+        length = min(ends.max(), self._size - base)
         with mmap.mmap(self._texts.fileno(), length, access=mmap.ACCESS_READ, offset=base) as view:
             stored = [view[a:b] for a, b in zip(starts.to_list(), ends.to_list(), strict=True)]
         return matches.filter(pl.Series(stored, dtype=pl.Binary) == wanted)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
+from sitemapkit.tables.text import compacted
+
 _HELD_BYTES = 32 * 1024 * 1024
 
 
@@ -23,7 +25,7 @@ class Spill:
         if frame.is_empty():
             return
         self.rows += len(frame)
-        self._held.append(frame.select(self._schema.names()))
+        self._held.append(compacted(frame.select(self._schema.names())))
         self._held_bytes += self._held[-1].estimated_size()
         if self._held_bytes >= _HELD_BYTES:
             self._write_part()

@@ -18,7 +18,9 @@ def rewrite_where(
         return rewrite(column).alias(column.name)
     wanted = wanted.fill_null(False)
     position = (wanted.cum_sum().cast(pl.Int32) - 1).clip(0)
-    return rewrite(column.filter(wanted)).gather(position).zip_with(wanted, column).alias(column.name)
+    return (
+        rewrite(column.filter(wanted)).gather(position).zip_with(wanted, column).alias(column.name)
+    )
 
 
 def map_distinct(column: pl.Series, function: Callable[[str], str | None]) -> pl.Series:
@@ -28,6 +30,12 @@ def map_distinct(column: pl.Series, function: Callable[[str], str | None]) -> pl
         return column
     mapped = pl.Series([function(value) for value in distinct.to_list()], dtype=pl.String)
     return column.replace_strict(distinct, mapped, default=None, return_dtype=pl.String)
+
+
+def replace_matches(column: pl.Series, pattern: str, function: Callable[[str], str]) -> pl.Series:
+    """Replace what the pattern matches, with one call of the function for each distinct match."""
+    found = column.str.extract_all(pattern).explode().drop_nulls().unique().to_list()
+    return column.str.replace_many({match: function(match) for match in found}) if found else column
 
 
 def any_pattern(patterns: Sequence[str], option: str) -> str:
@@ -45,3 +53,8 @@ def any_pattern(patterns: Sequence[str], option: str) -> str:
             ) from error
         expressions.append(f"(?:{pattern})")
     return "|".join(expressions)
+
+
+def compacted(rows: pl.DataFrame) -> pl.DataFrame:
+    """A copy of the text, since a few rows would otherwise keep their whole batch in memory."""
+    return rows.with_columns(pl.col(pl.String) + "")

@@ -117,7 +117,11 @@ def add_entry_points(start: Start, file: RobotsFile, base: Address) -> None:
         unread.mark_failed(Defect("robots-unreachable", file.failure, lossy=True))
     elif not start.roots:
         robots = file.failure or ("names none" if file.found else "absent")
-        tried = "" if start.is_robots else f"; {problems[0] if problems else 'the usual addresses hold none'}"
+        tried = (
+            ""
+            if start.is_robots
+            else f"; {problems[0] if problems else 'the usual addresses hold none'}"
+        )
         message = f"no sitemap found (robots.txt: {robots}{tried})"
         start.add(Sitemap(site.name, site, None)).mark_failed(
             Defect("no-sitemap-found", message, lossy=True)

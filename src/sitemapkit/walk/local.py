@@ -64,7 +64,9 @@ def discover_file(target: Path | Content | None, options: Options) -> Start:
     start = Start(site)
     if document and document.kind == "robots":
         start.is_robots = True
-        add_entry_points(start, RobotsFile(fetched.address, parse_robots(document.data), True), base)
+        add_entry_points(
+            start, RobotsFile(fetched.address, parse_robots(document.data), True), base
+        )
     else:
         start.add(Sitemap(name, site, fetched.address, path=path), Preloaded(fetched, document))
     return start
@@ -128,6 +130,8 @@ def _addresses(urls: Iterable[str]) -> list[Address]:
     return [address for url in urls if (address := addresses.parse(url))]
 
 
-def _site(name: str, root: Path | None, base: Address | None, options: Options, whole: bool) -> Site:
+def _site(
+    name: str, root: Path | None, base: Address | None, options: Options, whole: bool
+) -> Site:
     folder = Folder(root, base or UNKNOWN_BASE, options.max_size)
     return Site(name, folder, options, base.origin if base else None, folder, whole)

@@ -17,6 +17,7 @@ class ChildLink(NamedTuple):
     lastmod: str | None
     line: int
     entry: int | None
+    lastmod_line: int | None
 
 
 class Tally(NamedTuple):
@@ -70,5 +71,9 @@ def _children(batch: Batch) -> list[ChildLink]:
     if not batch.links["lists_child"].any():
         return []
     rows = batch.located(batch.links.filter("lists_child", pl.col("loc").is_not_null()))
-    rows = rows.with_columns(batch.first_values("lastmod", rows["slot"]))
-    return [ChildLink(*row) for row in rows["file", "loc", "lastmod", "line", "entry"].iter_rows()]
+    dates = batch.field("lastmod")
+    rows = rows.with_columns(
+        batch.first_values("lastmod", rows["slot"]),
+        lastmod_line=batch.lines(batch.by_slot(dates, "token").gather(rows["slot"])),
+    )
+    return [ChildLink(*row) for row in rows.rename({"loc": "url"})[ChildLink._fields].iter_rows()]

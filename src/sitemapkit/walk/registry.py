@@ -33,8 +33,9 @@ class Registry:
     def claim(self, sitemap: Sitemap, address: Address) -> Sitemap:
         """The file that has this address: `sitemap`, unless another had it first."""
         folder = sitemap.site.folder
+        place = (folder.root or sitemap.site) if folder else None
         with self._lock:
-            return self._claims.setdefault((folder and (folder.root or sitemap.site), address), sitemap)
+            return self._claims.setdefault((place, address), sitemap)
 
     def add_root(self, sitemap: Sitemap, fetched_from: Address | None) -> bool:
         """`fetched_from` is its final address, if discovery has fetched it. False for a repeat."""
@@ -47,7 +48,9 @@ class Registry:
     def add_children(self, index: Sitemap, links: list[ChildLink]) -> list[Sitemap]:
         """The files that this index adds to the tree, or takes over from robots.txt."""
         for link, wanted in zip(links, self._are_wanted(index, links), strict=True):
-            listing = Listing(addresses.without_credentials(link.url), link.line, link.entry)
+            listing = Listing(
+                addresses.without_credentials(link.url), link.line, link.entry, link.lastmod_line
+            )
             address = addresses.parse(link.url, index.address)
             child = Sitemap(listing.url, index.site, address, index, link.lastmod, listing)
             holder = self.claim(child, address) if address else child

@@ -1,6 +1,7 @@
 """The site that a target belongs to: its scope, its robots.txt and its redirects."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from sitemapkit.protocol import addresses
 from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.defects import UnreadableError
 from sitemapkit.read.compression import inflate
-from sitemapkit.read.robots import Robots, parse_robots
+from sitemapkit.read.robots import Declaration, Robots, parse_robots
 
 # RFC 9309 asks for five at least, and Google follows no more.
 _ROBOTS_REDIRECTS = 5
@@ -75,6 +76,9 @@ class Site:
     def includes(self, origin: str) -> bool:
         return origin == self.origin or self.is_allowed_host(origin)
 
+    def may_request(self, origin: str) -> bool:
+        return origin == self.origin or (self.folder is None and self.is_allowed_host(origin))
+
     @property
     def has_robots(self) -> bool:
         """Whether the site's robots.txt is within reach, be there one or not."""
@@ -96,11 +100,12 @@ class Site:
         return self.has_robots and address in self.declared
 
     @cached_property
-    def declared(self) -> dict[Address | None, int]:
-        """The sitemaps in robots.txt, each with its place among the declarations."""
-        file = self.robots()
-        listed = list(enumerate(file.robots.sitemaps))
-        return {addresses.parse(d.url, file.address): place for place, d in reversed(listed)}
+    def declared(self) -> dict[Address | None, list[Declaration]]:
+        """The sitemaps in robots.txt, each with the lines that name it."""
+        file, declared = self.robots(), defaultdict(list)
+        for line in file.robots.sitemaps:
+            declared[addresses.parse(line.url, file.address)].append(line)
+        return dict(declared)
 
     def read_robots(self, address: Address) -> RobotsFile:
         request = Request(address, keep_bytes=_ROBOTS_MOST_BYTES)
@@ -115,7 +120,9 @@ class Site:
                 coding = response.headers.get("content-encoding", "")
                 file.robots = parse_robots(inflate(response.body, coding, _ROBOTS_MOST_BYTES)[0])
                 file.found = True
-            elif response and response.status and (response.status >= 500 or response.status == 429):
+            elif (
+                response and response.status and (response.status >= 500 or response.status == 429)
+            ):
                 raise http_error(response)
         except UnreadableError as error:
             file.failure = str(error)

@@ -21,6 +21,7 @@ class Listing(NamedTuple):
     url: str
     line: int | None = None
     entry: int | None = None
+    lastmod_line: int | None = None
 
 
 @dataclass(eq=False, repr=False)
@@ -52,6 +53,8 @@ class Sitemap:
     unusable: int = 0
     """The entries that gave none."""
     written_entries: int = 0
+    extensions: frozenset[str] = frozenset()
+    """Those that its root declares: `image`, `video`, `news` or `xhtml`."""
     bytes: int = 0
     """Uncompressed."""
     path: Path | None = None

@@ -84,7 +84,9 @@ def classify(target: Target) -> Remote | Path | Content | None:
 def looks_like_domain(text: str) -> bool:
     """A mistyped file name must not become a request to whoever owns that domain."""
     match = _HOST_FIRST.match(text)
-    return bool(match and not _FILE_ENDING.search(match["host"]) and not os.path.lexists(match["host"]))
+    return bool(
+        match and not _FILE_ENDING.search(match["host"]) and not os.path.lexists(match["host"])
+    )
 
 
 def remote(text: str) -> Remote:

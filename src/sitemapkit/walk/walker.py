@@ -106,7 +106,9 @@ class Walk:
                 sitemap.defects.clear()
 
     def _discover(self) -> None:
-        finder = Prefetcher(lambda n: (self._start(self._targets[n]), 0), self.options.concurrency)
+        finder = Prefetcher[int, Start](
+            lambda n: (self._start(self._targets[n]), 0), self.options.concurrency
+        )
         numbers = list(range(len(self._targets)))
         finder.add([((number,), number) for number in numbers])
         try:
@@ -184,11 +186,12 @@ class Walk:
     ) -> tuple[_Loaded[Digest], int]:
         if sitemap.status != "pending" or sitemap.address is None:
             return _Loaded(sitemap), 0
-        fetched, document = self._preloaded.pop(sitemap, None) or Preloaded(
-            loading.fetch(
-                sitemap, sitemap.address, lambda hop: self._registry.claim(sitemap, hop) is sitemap
-            )
-        )
+        if sitemap in self._preloaded:
+            fetched, document = self._preloaded.pop(sitemap)
+        else:
+            claim = partial(self._registry.claim, sitemap)
+            fetched = loading.fetch(sitemap, sitemap.address, lambda hop: claim(hop) is sitemap)
+            document = None
         if fetched.refused and loading.in_scope(sitemap, fetched.refused):
             holder = self._registry.claim(sitemap, fetched.refused)
             if sitemap.parent and sitemap.listing:
@@ -238,6 +241,7 @@ def _may_list_children(document: Document) -> bool:
 
 def _conclude(sitemap: Sitemap, document: Document, withheld: bool) -> None:
     sitemap.defects, sitemap.written_entries = document.defects, document.entries_read
+    sitemap.extensions = document.extensions
     loss = next((defect for defect in document.defects if defect.lossy), None)
     damage = next((defect for defect in document.defects if defect.rule == "malformed-xml"), None)
     if not sitemap.entries and (fatal := loss or damage):

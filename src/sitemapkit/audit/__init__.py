@@ -1,0 +1,1 @@
+"""From batches and the tree to findings."""

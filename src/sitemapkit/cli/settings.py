@@ -1,0 +1,92 @@
+"""`sitemapkit.toml`, or `[tool.sitemapkit]` in `pyproject.toml`. The command line wins."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from sitemapkit.errors import UsageError
+
+_NUMBER = (int, float)
+# Each is the name of a flag. Credentials and the cache's folder are left to the command line.
+_FOR_READING: dict[str, type | tuple[type, ...]] = {
+    "concurrency": int,
+    "rate": _NUMBER,
+    "timeout": _NUMBER,
+    "max-time": _NUMBER,
+    "retries": int,
+    "headers": dict,
+    "user-agent": str,
+    "allow-hosts": list,
+    "map": dict,
+    "max-size": (int, str),
+    "max-depth": int,
+    "max-redirects": int,
+    "max-files": int,
+}
+_FOR_CHECK: dict[str, type | tuple[type, ...]] = {
+    "ignore": list,
+    "severity": dict,
+    "fail-on": str,
+    "pages": (int, str),
+    "base-url": str,
+}
+_KINDS = _FOR_READING | _FOR_CHECK
+_SYNONYMS = {"allow-host": "allow-hosts", "header": "headers", "severities": "severity"}
+
+
+def with_settings(typed: dict[str, Any], path: str | None, for_check: bool) -> dict[str, Any]:
+    """Lists and tables are joined with the typed ones; other settings give way to them."""
+    merged = dict(typed)
+    for name, value in _settings(path).items():
+        if name in _FOR_READING or for_check:
+            keyword = "url_map" if name == "map" else name.replace("-", "_")
+            if isinstance(value, list):
+                merged[keyword] = [*value, *typed.get(keyword, ())]
+            elif isinstance(value, dict):
+                merged[keyword] = value | typed.get(keyword, {})
+            else:
+                merged.setdefault(keyword, value)
+    return merged
+
+
+def _settings(given: str | None) -> dict[str, Any]:
+    path = Path(given) if given else _nearest()
+    if path is None:
+        return {}
+    import tomllib
+
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"Cannot read {path}: {getattr(error, 'strerror', error)}") from error
+    if "tool" in table or path.name == "pyproject.toml":
+        table = table.get("tool", {}).get("sitemapkit", {})
+    return dict(_checked(key, value, path) for key, value in table.items())
+
+
+def _nearest() -> Path | None:
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (own := folder / "sitemapkit.toml").is_file():
+            return own
+        if (shared := folder / "pyproject.toml").is_file() and b"sitemapkit]" in (
+            shared.read_bytes().replace(b"sitemapkit.", b"sitemapkit]")
+        ):
+            return shared
+        if (folder / ".git").exists():
+            break
+    return None
+
+
+def _checked(key: str, value: Any, path: Path) -> tuple[str, Any]:
+    name = key.lower().replace("_", "-")
+    name = _SYNONYMS.get(name, name)
+    if name not in _KINDS:
+        known = get_close_matches(name, _KINDS, 1) or _KINDS
+        raise UsageError(f"{path}: there is no setting {key!r}. Try {', '.join(known)}")
+    if _KINDS[name] is list and isinstance(value, str):
+        value = [value]
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    is_right = isinstance(value, _KINDS[name]) and not isinstance(value, bool)
+    if not is_right or not all(isinstance(item, str) for item in inner):
+        raise UsageError(f"{path}: {key} has the wrong type; see docs/settings.md")
+    return name, value
