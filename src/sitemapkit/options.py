@@ -79,6 +79,8 @@ class Options:
             # Neither is quoted in the message: a mistyped header may be all secret.
             if not _HEADER_NAME.fullmatch(name) or re.search(r"[\r\n\0]", value):
                 raise UsageError("A header must be 'Name: value', on one line")
+        if self.trust_lastmod and self.cache is None:
+            raise UsageError("--trust-lastmod needs --cache DIR")
         if self.auth is not None and ":" not in self.auth:
             raise UsageError("--auth takes USER:PASSWORD")
 

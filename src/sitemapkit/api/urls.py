@@ -65,7 +65,7 @@ class Urls:
             with_children=not self.options.follow,
         )
         with walk, closing(Deduplicator()) as deduplicator:
-            for frame in walk.read(rows):
+            for frame in map(pl.concat, walk.read_groups(rows)):
                 kept = frame if self.keep_duplicates else deduplicator.thinned(frame)
                 self.count, self.duplicates = self.count + len(kept), deduplicator.dropped
                 yield kept.select(columns)

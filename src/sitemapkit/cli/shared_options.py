@@ -76,6 +76,15 @@ _HTTP = (
     _limit("max-redirects", int, "N", "Redirects for one file."),
     _limit("max-files", int, "N", "Files for one target."),
     click.option(
+        "--cache", metavar="DIR", help="Keep responses here, and ask only whether they changed."
+    ),
+    click.option(
+        "--trust-lastmod",
+        is_flag=True,
+        default=None,
+        help="With --cache: do not ask for a child whose index lastmod has not moved.",
+    ),
+    click.option(
         "--config", metavar="FILE", help="Settings. [the nearest sitemapkit.toml or pyproject.toml]"
     ),
     click.option("--no-config", is_flag=True, help="Read no settings file."),

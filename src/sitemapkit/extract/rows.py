@@ -22,7 +22,7 @@ def page_rows(
 ) -> pl.DataFrame:
     """Only the wanted columns are worked out."""
     rows = batch.links.drop_nulls("loc") if with_children else batch.pages
-    rows = rows.select("loc", "slot", "file")
+    rows = rows["loc", "slot", "file"]
     if selection and selection.by_url is not None:
         rows = rows.filter(selection.by_url)
     if selection and selection.by_date is not None:
@@ -37,7 +37,7 @@ def page_rows(
         )
     if not EXTENSIONS.keys().isdisjoint(columns):
         found += extension_columns(batch, rows["slot"])
-    return rows.with_columns(found).select(columns)
+    return rows.with_columns(found)[list(columns)]
 
 
 class Deduplicator:

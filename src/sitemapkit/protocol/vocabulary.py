@@ -1,6 +1,7 @@
 """The namespaces of a sitemap and the elements in each, by their customary prefixes."""
 
 import re
+from functools import lru_cache
 
 SITEMAP = "http://www.sitemaps.org/schemas/sitemap/0.9"
 NAMESPACES = {
@@ -62,6 +63,7 @@ ELEMENTS = (
 )
 
 
+@lru_cache(maxsize=256)
 def meant_prefix(uri: str) -> str | None:
     """The customary prefix of the namespace that `uri` names, or is a misspelling of."""
     lowered = uri.strip().lower()

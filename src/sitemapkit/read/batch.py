@@ -1,10 +1,11 @@
 """A few megabytes of entries, from one large file or many small ones, as tables."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from typing import Any
 
 import polars as pl
 
+from sitemapkit.caching import cached_property
 from sitemapkit.protocol import addresses
 from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.values import is_placeholder, is_relative
@@ -12,7 +13,8 @@ from sitemapkit.read import markup
 from sitemapkit.read.document import Document, Piece
 from sitemapkit.read.elements import ROOT_LEVEL, element_table, tokenise, with_entries_lifted
 from sitemapkit.read.text_list import URL_LINE
-from sitemapkit.tables.text import map_distinct, rewrite_where
+from sitemapkit.tables.rows import constant, equals_previous, rows_at, rows_where
+from sitemapkit.tables.text import map_distinct, rewrite_where, starts_with
 
 _NAME, _LEVEL = pl.col("name"), pl.col("level")
 _IS_ENTRY = (_NAME == "url") | (_NAME == "sitemap")
@@ -40,54 +42,49 @@ class Batch:
             table = as_sitemap_elements(table)
         elif table["level"].max() > 1:  # type: ignore[operator]
             table = with_entries_lifted(table, _IS_ENTRY & ~pl.col("leaf"))
-        self.elements = table.with_columns(slot=(_LEVEL <= 0).cum_sum() - 1)
-        self.slots = self._slots()
+        is_top = table["level"] <= 0
+        self.elements = table.hstack([(is_top.cum_sum() - 1).alias("slot")])
+        self.slots = self._slots(rows_where(table["token", "name", "text", "level"], is_top))
         self._fields: dict[str, pl.DataFrame] = {}
 
-    def _slots(self) -> pl.DataFrame:
+    def _slots(self, tops: pl.DataFrame) -> pl.DataFrame:
         """With `file`, `entry` (its number in the file, if it is one) and `lists_child`."""
-        tops = self.elements.lazy().filter(_LEVEL <= 0).select("token", "name", "text", "level")
-        slots = tops.select(
-            "token",
-            "name",
-            "text",
-            piece=(_LEVEL == ROOT_LEVEL).cum_sum() - 1,
-            is_entry=((_LEVEL == 0) & (_IS_ENTRY | (_NAME == "loc"))).fill_null(False),
-        ).collect(engine="in-memory")
-        running = slots["is_entry"].cum_sum()
-        before = running.gather(slots["piece"].search_sorted(pl.Series(range(len(self._pieces)))))
-        offsets = []
+        names, is_root = tops["name"], tops["level"] == ROOT_LEVEL
+        is_url, is_child, is_loc = (names.eq_missing(name) for name in ("url", "sitemap", "loc"))
+        is_entry = (is_url | is_child | is_loc) & ~is_root
+        running = is_entry.cum_sum()
+        before = running.filter(is_root).to_list()
+        first_numbers = []
         for piece, start, end in zip(self._pieces, before, [*before[1:], running[-1]], strict=True):
-            offsets.append(piece.document.entries_read - start)
+            first_numbers.append(piece.document.entries_read - start)
             piece.document.entries_read += end - start
-        of_piece = pl.DataFrame(
-            {
-                "file": pl.Series([p.document.number for p in self._pieces], dtype=pl.UInt32),
-                "offset": offsets,
-                "in_index": [piece.root.kind == "sitemapindex" for piece in self._pieces],
-            }
-        )[slots["piece"]]
-        return slots.hstack(of_piece).select(
-            "token",
-            "name",
-            "text",
-            "file",
-            "in_index",
-            entry=pl.when("is_entry").then(pl.col("offset") + running).cast(pl.UInt32),
-            lists_child=pl.when(_IS_ENTRY).then(_NAME == "sitemap").otherwise("in_index"),
-        )
+        places = is_root.cum_sum() - 1
+
+        def for_each_slot(values: list[Any], dtype: type[pl.DataType]) -> pl.Series:
+            column = pl.Series(values, dtype=dtype)
+            return column.new_from_index(0, len(tops)) if len(set(values)) == 1 else column[places]
+
+        in_index = for_each_slot([p.root.kind == "sitemapindex" for p in self._pieces], pl.Boolean)
+        entries = (for_each_slot(first_numbers, pl.Int64) + running).cast(pl.UInt32)
+        columns = {
+            "file": for_each_slot([p.document.number for p in self._pieces], pl.UInt32),
+            "in_index": in_index,
+            "entry": entries.set(~is_entry, None),
+            "lists_child": is_child | (in_index & ~is_url),
+        }
+        return tops["token", "name", "text"].hstack(pl.DataFrame(columns))
 
     def field(self, name: str) -> pl.DataFrame:
         """`slot`, `token` and `value` of each field of an entry with this name."""
         if name not in self._fields:
-            self._fields[name] = self.with_values((name == _NAME) & (_LEVEL == 1))
+            wanted = (self.elements["name"] == name) & (self.elements["level"] == 1)
+            rows = rows_where(self.elements["slot", "token", "text"], wanted)
+            rows = rows["slot", "token"].hstack([markup.values(rows["text"]).alias("value")])
+            if self._damaged:
+                # A repair gave up on these.
+                rows = rows_where(rows, ~rows["value"].str.contains(markup.LOST))
+            self._fields[name] = rows
         return self._fields[name]
-
-    def with_values(self, wanted: pl.Expr, *columns: str) -> pl.DataFrame:
-        """The wanted elements and their values, except those that a repair gave up on."""
-        rows = self._select(wanted, "slot", "token", "text", *columns)
-        rows = rows.with_columns(value=markup.values(rows["text"])).drop("text")
-        return rows.filter(~pl.col("value").str.contains(markup.LOST)) if self._damaged else rows
 
     @cached_property
     def links(self) -> pl.DataFrame:
@@ -97,33 +94,35 @@ class Batch:
         null if it gives none. `state` is null for a plain `<loc>`, and otherwise `absent`,
         `bare` (text in the entry itself), `markup` (it holds elements) or `lost` (to a repair).
         """
-        locs = self._select((_NAME == "loc") & (_LEVEL <= 1), "slot", "token", "text", "leaf")
-        locs = locs.select(
-            "slot", "token", "text", state=pl.when(~pl.col("leaf")).then(pl.lit("markup"))
-        )
+        is_loc = (self.elements["name"] == "loc") & (self.elements["level"] <= 1)
+        locs = rows_where(self.elements["slot", "token", "text", "leaf"], is_loc)
+        states = constant(None, len(locs), pl.String, "state").set(~locs["leaf"], "markup")
+        locs = locs["slot", "token", "text"].hstack([states])
         entry_slots = self.slots["entry"].is_not_null().arg_true()
         if not locs["slot"].equals(entry_slots, check_dtypes=False):
             locs = pl.concat([locs, self._without_loc(entry_slots, locs["slot"])]).sort("token")
-        links = locs.hstack(self.slots.select("file", "entry", "lists_child")[locs["slot"]])
-        links = links.with_columns(written=markup.values(locs["text"])).drop("text")
-        written, state = pl.col("written"), pl.col("state")
+        owners = rows_at(self.slots["file", "entry", "lists_child"], locs["slot"])
+        written = markup.values(locs["text"]).alias("written")
+        links = locs["slot", "token", "state"].hstack([*owners.get_columns(), written])
         if self._damaged:
-            lost = written.str.contains(markup.LOST)
-            links = links.with_columns(state=pl.when(lost).then(pl.lit("lost")).otherwise(state))
-        full = written.str.starts_with("https://") | written.str.starts_with("http://")
-        if links.select((full & state.is_null()).all()).item():
-            return links.with_columns(loc=written)
+            links = links.with_columns(
+                links["state"].set(written.str.contains(markup.LOST), "lost")
+            )
+        full = starts_with(written, "https://") | starts_with(written, "http://")
+        if full.all() and links["state"].null_count() == len(links):
+            return links.hstack([written.alias("loc")])
         return self._with_odd_urls(links, full)
 
     @cached_property
     def pages(self) -> pl.DataFrame:
         """The links that give a page's URL."""
-        return self.links.filter(pl.col("loc").is_not_null() & ~pl.col("lists_child"))
+        is_page = self.links["loc"].is_not_null() & ~self.links["lists_child"]
+        return rows_where(self.links, is_page)
 
     def first_values(self, name: str, slots: pl.Series) -> pl.Series:
         """For each of these entries, the value of its first field with this name."""
         rows = self.field(name)
-        if rows["slot"].equals(slots) and rows["slot"].is_unique().all():
+        if rows["slot"].equals(slots) and not equals_previous(slots).any():
             return rows["value"].alias(name)
         return self.by_slot(rows, "value").gather(slots).alias(name)
 
@@ -168,17 +167,17 @@ class Batch:
 
     @cached_property
     def _lines(self) -> pl.Series:
-        breaks = self._tokens.str.count_matches("\n", literal=True)
+        in_tags, breaks = (column.str.count_matches("\n", literal=True) for column in self._tokens)
+        breaks += in_tags
         before = (breaks.cum_sum() - breaks).cast(pl.Int32)
         roots = self.elements["token"].filter(self.elements["level"] == ROOT_LEVEL)
         first_lines = [piece.document.line(piece.offset) for piece in self._pieces]
         shifts = pl.Series(first_lines, dtype=pl.Int32) - before.gather(roots)
-        if len(shifts) == 1:
-            return (before + shifts[0]).cast(pl.UInt32)
-        return (before + spread(shifts, roots, len(before)).forward_fill()).cast(pl.UInt32)
-
-    def _select(self, wanted: pl.Expr, *columns: str) -> pl.DataFrame:
-        return self.elements.select(columns).filter(self.elements.select(wanted).to_series())
+        before += (
+            shifts[0] if len(shifts) == 1 else spread(shifts, roots, len(before)).forward_fill()
+        )
+        lines: pl.Series = before.cast(pl.UInt32).rechunk()
+        return lines
 
     def _without_loc(self, entry_slots: pl.Series, loc_slots: pl.Series) -> pl.DataFrame:
         slots = entry_slots.filter(~entry_slots.is_in(loc_slots.implode()))
@@ -190,14 +189,14 @@ class Batch:
             state=pl.when(is_url).then(pl.lit("bare")).otherwise(pl.lit("absent")),
         )
 
-    def _with_odd_urls(self, links: pl.DataFrame, full: pl.Expr) -> pl.DataFrame:
+    def _with_odd_urls(self, links: pl.DataFrame, full: pl.Series) -> pl.DataFrame:
         written, state = pl.col("written"), pl.col("state")
         remark = pl.col("file").is_in(self.files_of_kind("text")) & ~written.str.contains(URL_LINE)
         usable = (written != "") & ~is_placeholder(written) & ~remark
         links = links.with_columns(
             loc=pl.when(usable & (state.fill_null("bare") == "bare")).then(written)
         )
-        relative = links.select(~full & is_relative(pl.col("loc"))).to_series()
+        relative = ~full & links.select(is_relative(pl.col("loc"))).to_series()
 
         def resolved(_: pl.Series) -> pl.Series:
             parts = links.filter(relative).partition_by("file")
@@ -213,7 +212,7 @@ class Batch:
 
 def spread(values: pl.Series, positions: pl.Series, length: int) -> pl.Series:
     """A column of nulls, with the values at these positions."""
-    source = pl.repeat(None, length, dtype=pl.UInt32, eager=True)
+    source = constant(None, length, pl.UInt32)
     return values.gather(source.scatter(positions, pl.int_range(len(values), eager=True)))
 
 

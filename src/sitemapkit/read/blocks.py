@@ -1,9 +1,8 @@
 """Images, videos, news and alternates: the blocks that extensions add to an entry."""
 
-from functools import cached_property
-
 import polars as pl
 
+from sitemapkit.caching import cached_property
 from sitemapkit.protocol import schema
 from sitemapkit.read import markup
 from sitemapkit.read.batch import Batch, spread

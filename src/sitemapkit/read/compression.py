@@ -1,17 +1,16 @@
 """Gzip, known by its first bytes and inflated under a cap."""
 
-from isal import isal_zlib
+from isal import igzip_lib
 
 from sitemapkit.protocol.defects import Defect, UnreadableError, too_large
 
 ENDS_EARLY = Defect("bad-gzip", "the compressed data ends early")
 
 _MAGIC = b"\x1f\x8b"
-_GZIP_WINDOW, _ZLIB_WINDOW = 31, 15
 _NOT_OFFERED = ("br", "zstd", "compress")
 _MOST_LAYERS = 4
-_STEP_BYTES = 256 * 1024
-_OUTPUT_BYTES = 4 * 1024 * 1024
+_STEP_BYTES = 16 * 1024
+_OUTPUT_BYTES = 16 * 1024 * 1024
 
 
 def inflate(body: bytes, content_encoding: str, max_size: int) -> tuple[bytes, list[Defect]]:
@@ -23,23 +22,23 @@ def inflate(body: bytes, content_encoding: str, max_size: int) -> tuple[bytes, l
             "fetch-failed", f"sent with Content-Encoding {coding}, which was not asked for"
         )
     if coding == "deflate" and body.startswith(b"x"):
-        body = _layer(body, _ZLIB_WINDOW, max_size, defects)
+        body = _layer(body, igzip_lib.DECOMP_ZLIB, max_size, defects)
     elif "gzip" in coding and body and not body.startswith(_MAGIC):
         defects.append(Defect("bad-gzip", "sent with Content-Encoding gzip, but not compressed"))
     layers = 0
     while body.startswith(_MAGIC) and layers < _MOST_LAYERS:
-        body = _layer(body, _GZIP_WINDOW, max_size, defects)
+        body = _layer(body, igzip_lib.DECOMP_GZIP, max_size, defects)
         layers += 1
     if layers > 1 + coding.count("gzip"):
         defects.append(Defect("bad-gzip", f"compressed {layers} times over"))
     return body, defects
 
 
-def _layer(body: bytes, window_bits: int, max_size: int, defects: list[Defect]) -> bytes:
+def _layer(body: bytes, flag: int, max_size: int, defects: list[Defect]) -> bytes:
     blocks: list[bytes] = []
     try:
-        rest = _members(body, window_bits, max_size, blocks)
-    except isal_zlib.error as error:  # type: ignore[misc]
+        rest = _members(body, flag, max_size, blocks)
+    except igzip_lib.IsalError as error:  # type: ignore[misc]
         # Once deflate data is wrong, what follows is plausible text that nobody wrote, and
         # only the checksum at the very end shows it. So none of it can be trusted.
         raise UnreadableError("bad-gzip", f"the compressed data is damaged ({error})") from error
@@ -52,20 +51,20 @@ def _layer(body: bytes, window_bits: int, max_size: int, defects: list[Defect]) 
     return b"".join(blocks)
 
 
-def _members(body: bytes, window_bits: int, max_size: int, blocks: list[bytes]) -> bytes | None:
+def _members(body: bytes, flag: int, max_size: int, blocks: list[bytes]) -> bytes | None:
     """Inflate each member into `blocks`. Returns what follows the last, or None if it is cut."""
+    # The trailer's word on the size is a hint only. If it is true, one buffer takes it all.
+    output_bytes = min(max(int.from_bytes(body[-4:], "little") + 1, 4096), _OUTPUT_BYTES)
     size = position = 0
+    step = len(body)
     while True:
-        inflater = isal_zlib.decompressobj(window_bits)
-        pending = b""
+        inflater = igzip_lib.IgzipDecompressor(flag)
         while not inflater.eof:
-            if not pending:
-                pending = body[position : position + _STEP_BYTES]
-                position += len(pending)
-            block = inflater.decompress(pending, _OUTPUT_BYTES)
-            if not (block or pending or inflater.eof):
+            given = body[position : position + step] if inflater.needs_input else b""
+            position += len(given)
+            block = inflater.decompress(given, output_bytes)
+            if not (block or given or inflater.eof):
                 return None
-            pending = inflater.unconsumed_tail
             size += len(block)
             if size > max_size:
                 raise too_large(max_size)
@@ -74,3 +73,5 @@ def _members(body: bytes, window_bits: int, max_size: int, blocks: list[bytes]) 
         position -= len(inflater.unused_data)
         if not body.startswith(_MAGIC, position):
             return body[position:]
+        # What a member leaves is copied, so many members must not each be given all the rest.
+        step = _STEP_BYTES

@@ -10,7 +10,7 @@ from sitemapkit.read.places import Place
 Kind = Literal["urlset", "sitemapindex", "text", "rss", "atom", "robots"]
 
 # Large enough to spread the cost of each Polars call, small enough to stay in the cache.
-PIECE_BYTES = 3 * 1024 * 1024
+PIECE_BYTES = 4 * 1024 * 1024
 
 
 @dataclass(eq=False)

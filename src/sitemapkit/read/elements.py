@@ -7,6 +7,7 @@ import polars as pl
 from sitemapkit.protocol.vocabulary import ELEMENTS
 from sitemapkit.read import markup, namespaces
 from sitemapkit.read.document import Piece
+from sitemapkit.tables.rows import constant, rows_where
 from sitemapkit.tables.text import rewrite_where
 
 NAME = pl.Enum(ELEMENTS)
@@ -15,14 +16,43 @@ ROOT_LEVEL = -1
 _BALANCED_QUOTES = r"""(?:[^>"']|"[^"]*"|'[^']*')*"""
 
 
-def tokenise(pieces: Sequence[Piece]) -> pl.Series:
-    """What follows each `<`. Every piece stands inside a root element of its own."""
-    parts = (part for p in pieces for part in (p.root.start_tag, p.body, p.root.end_tag))
-    xml = markup.flattened(pl.Series("token", [b"".join(parts)]).cast(pl.String))
-    return xml.str.split("<").explode().slice(1)
+def tokenise(pieces: Sequence[Piece]) -> pl.DataFrame:
+    """Each `tag`, and the `text` up to the next. Every piece stands in a root of its own."""
+    if namespaces.need_resolving(pieces):
+        parts = (part for p in pieces for part in (p.root.start_tag, p.body, p.root.end_tag))
+    else:
+        parts = (part for p in pieces for part in (b"<urlset>", p.body, b"</urlset>"))
+    xml = markup.flattened(b"".join(parts))
+    # Rows that end at `<`, with fields that end at `>`: the CSV reader is the fastest splitter.
+    tokens = pl.scan_csv(
+        xml,
+        eol_char="<",
+        separator=">",
+        quote_char=None,
+        has_header=False,
+        skip_lines=1,
+        schema={"tag": pl.String, "text": pl.String},
+        empty_string_is_null=False,
+        truncate_ragged_lines=True,
+    ).collect()
+    held = sum(column.str.len_bytes().sum() for column in tokens.get_columns())
+    if held + 2 * len(tokens) == len(xml):
+        return tokens
+    return _split_with_care(xml)
 
 
-def element_table(tokens: pl.Series, pieces: Sequence[Piece]) -> pl.DataFrame:
+def _split_with_care(xml: bytes) -> pl.DataFrame:
+    """For XML that has a raw `>` in its text or in an attribute."""
+    tokens = pl.Series("tag", [xml]).cast(pl.String).str.split("<").explode().slice(1)
+    tags = tokens.str.split_exact(">", 0).struct[0]
+    inside_quotes = ~tags.str.contains(f"^{_BALANCED_QUOTES}$")
+    whole = tokens.filter(inside_quotes).str.extract(f"^({_BALANCED_QUOTES})>")
+    tags = rewrite_where(tags, inside_quotes, lambda cut: whole.fill_null(cut))
+    text = tokens.cast(pl.Binary).bin.slice(pl.lit(tags.str.len_bytes() + 1)).cast(pl.String)
+    return pl.DataFrame({"tag": tags, "text": text})
+
+
+def element_table(tokens: pl.DataFrame, pieces: Sequence[Piece]) -> pl.DataFrame:
     """The columns:
 
     - `token`: its place in `tokens`, from which its line follows
@@ -33,45 +63,47 @@ def element_table(tokens: pl.Series, pieces: Sequence[Piece]) -> pl.DataFrame:
     - `leaf`: whether it holds no elements
     - `miscased`: whether `name` differs from what was written by its letter case
     """
-    opens = ~tokens.str.starts_with("/")
-    starts = tokens.filter(opens)
-    tags = starts.str.split_exact(">", 0).struct[0]
+    # Every name sorts after the slash that starts an end tag.
+    opens = tokens["tag"] >= "0"
+    tags, texts = rows_where(tokens, opens).get_columns()
+    numbers = pl.int_range(len(tokens), dtype=pl.UInt32, eager=True).filter(opens.rechunk())
     names = tags.cast(NAME, strict=False)
+    # Each token before this one is a start tag, counted by the row number, or an end tag.
+    level = pl.int_range(ROOT_LEVEL, 2 * len(tags) + ROOT_LEVEL, 2, dtype=pl.Int32, eager=True)
+    level -= numbers.cast(pl.Int32)
+    leaf = (numbers[1:] - numbers[:-1] > 1).extend(pl.Series([True]))
     # Most tags are a bare, known name. The others get the costlier treatment.
     odd = names.is_null()
-    odd_rows = odd.arg_true()
-    odd_tags = tags.gather(odd_rows)
-    if not odd_tags.str.contains(f"^{_BALANCED_QUOTES}$").all():
-        whole = starts.filter(odd).str.extract(f"^({_BALANCED_QUOTES})>").fill_null(odd_tags)
-        tags, odd_tags = rewrite_where(tags, odd, lambda _: whole), whole
-    token, empty, tag = pl.col("token"), pl.col("empty"), pl.col("tag")
-    row = pl.int_range(pl.len(), dtype=pl.Int32)
-    # Each token before this one is a start tag, counted by `row`, or an end tag.
-    depth = 2 * row - token.cast(pl.Int32)
-    columns = {"token": opens.arg_true(), "tag": tags, "text": starts}
-    text = pl.col("text").cast(pl.Binary).bin.slice(tag.str.len_bytes() + 1).cast(pl.String)
-    leaf = token.shift(-1, fill_value=len(tokens)) > token + 1
-    if odd_tags.str.ends_with("/").any():
-        columns["empty"] = tags.str.ends_with("/")
-        depth -= (empty.cum_sum() - empty).cast(pl.Int32)
-        text, leaf = pl.when(empty).then(pl.lit("")).otherwise(text), leaf | empty
-    table = pl.DataFrame(columns).select(
-        "token", "tag", level=depth + ROOT_LEVEL, text=text, leaf=leaf, label=tag
+    odd_tags = tags.filter(odd)
+    if len(odd_tags) and (closes_itself := odd_tags.str.ends_with("/")).any():
+        empty = odd.clone().scatter(odd.arg_true(), closes_itself)
+        level -= (empty.cum_sum() - empty).cast(pl.Int32)
+        texts, leaf = texts.set(empty, ""), leaf | empty
+    table = pl.DataFrame(
+        {"token": numbers, "tag": tags, "level": level, "text": texts, "leaf": leaf, "label": tags}
     )
-    if namespaces.need_resolving(pieces, odd_tags):
+    if len(odd_tags) and odd_tags.str.contains("xmlns", literal=True).any():
         table = table.with_columns(label=namespaces.resolved_names(table, pieces))
-        odd_rows, odd_names = pl.int_range(len(table), eager=True), table["label"]
-    else:
-        odd_names = markup.tag_names(odd_tags)
+        names = table["label"].cast(NAME, strict=False)
+        odd = names.is_null()
+        odd_tags = table["label"].filter(odd)
+    miscased = constant(False, len(names), pl.Boolean, "miscased")
+    if len(odd_tags):
+        names = _with_odd_names(names, odd.arg_true(), markup.tag_names(odd_tags), miscased)
+    return table.hstack([names.alias("name"), miscased])
+
+
+def _with_odd_names(
+    names: pl.Series, odd_rows: pl.Series, odd_names: pl.Series, miscased: pl.Series
+) -> pl.Series:
     known = odd_names.cast(NAME, strict=False)
-    miscased = pl.repeat(False, len(table), eager=True)
     if known.has_nulls():
-        lowered = odd_names.filter(known.is_null()).str.to_lowercase().cast(NAME, strict=False)
+        unknown = known.is_null()
+        lowered = odd_names.filter(unknown).str.to_lowercase().cast(NAME, strict=False)
         if lowered.is_not_null().any():
-            miscased.scatter(odd_rows.filter(known.is_null()), lowered.is_not_null())
+            miscased.scatter(odd_rows.filter(unknown), lowered.is_not_null())
             known = odd_names.str.to_lowercase().cast(NAME, strict=False)
-    names = names.to_physical().scatter(odd_rows, known.to_physical()).cat.to(NAME)
-    return table.with_columns(name=names, miscased=miscased)
+    return names.to_physical().scatter(odd_rows, known.to_physical()).cat.to(NAME)
 
 
 def with_entries_lifted(table: pl.DataFrame, is_entry: pl.Expr) -> pl.DataFrame:

@@ -24,17 +24,20 @@ def escaped(text: pl.Expr) -> pl.Expr:
     return text.str.replace_many(["&", "<", ">"], ["&amp;", "&lt;", "&gt;"])
 
 
-def flattened(xml: pl.Series) -> pl.Series:
-    """One string of XML, with CDATA as escaped text and no comments or instructions."""
-    if not xml.str.contains(r"<[!?]").item():
-        return xml
+def flattened(data: bytes, hidden_break: str = HIDDEN_BREAK) -> bytes:
+    """XML with CDATA as escaped text, and no comments or instructions."""
+    # A search for one rare byte is far quicker than any for two.
+    openers = [f"<{mark}" for mark in "!?" if mark.encode() in data]
+    if not openers:
+        return data
+    xml = pl.Series("part", [data]).cast(pl.String)
+    if not any(xml.str.contains(opener, literal=True).item() for opener in openers):
+        return data
     part = pl.col("part")
-    parts = xml.to_frame("part").select(
-        part.str.split(_OPAQUE, literal=False, inclusive=True).explode()
-    )
+    parts = xml.to_frame().select(part.str.split(_OPAQUE, literal=False, inclusive=True).explode())
     halves = pl.col("halves").struct
     breaks = halves[1].str.count_matches("\n", literal=True)
-    without_markup = pl.lit(HIDDEN_BREAK).repeat_by(breaks).list.join("")
+    without_markup = pl.lit(hidden_break).repeat_by(breaks).list.join("")
     rewrites = (
         ("<![CDATA[", "]]>", escaped(halves[1].str.strip_suffix("]]>"))),
         ("<!--", "-->", without_markup),
@@ -54,7 +57,8 @@ def flattened(xml: pl.Series) -> pl.Series:
                 .to_series()
             ),
         )
-    return column.str.join("")
+    flat: bytes = column.str.join("").cast(pl.Binary).item()
+    return flat
 
 
 def unescaped(text: pl.Series) -> pl.Series:

@@ -17,13 +17,10 @@ _PREFIX_AND_URI = re.compile(r' xmlns(?::([^\s=]+))?="([^"]*)"')
 _DEEPEST_LEVEL = 6
 
 
-def need_resolving(pieces: Sequence[Piece], odd_tags: pl.Series) -> bool:
+def need_resolving(pieces: Sequence[Piece]) -> bool:
+    """Whether the roots' declarations can change what any name below them means."""
     roots = {piece.root.start_tag: piece.root for piece in pieces}
-    declaring_roots = sum(bool(piece.root.declarations) for piece in pieces)
-    return (
-        not all(map(_is_customary, roots.values()))
-        or odd_tags.str.contains("xmlns", literal=True).sum() > declaring_roots
-    )
+    return not all(map(_is_customary, roots.values()))
 
 
 def resolved_names(table: pl.DataFrame, pieces: Sequence[Piece]) -> pl.Series:

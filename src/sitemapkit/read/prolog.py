@@ -1,6 +1,7 @@
 """What comes before the entries: the declaration, a DOCTYPE and the root element."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from sitemapkit.protocol.defects import Defect
@@ -36,6 +37,9 @@ TAG = re.compile(
 _DECLARATION = re.compile(
     r"""xmlns(?::([^\W\d][\w.-]*))?\s*=\s*["'“”‘’]?([^"'“”‘’<>&\x00-\x1f]*)"""
 )
+
+# The children of an index tend to open in the same words.
+_judged_once = lru_cache(maxsize=16)(judge)
 
 
 class Opening(NamedTuple):
@@ -115,7 +119,7 @@ def _judge_prolog(document: Document, start: int, end: int, end_tag: bytes) -> N
     if (misc := _MISC.match(head)) and misc[1]:
         # The parser never sees a DOCTYPE, so it has nothing to expand or fetch.
         head = head[: misc.start(1)] + b"\n" * misc[1].count(b"\n") + head[misc.end(1) :]
-    verdict = judge(head, end_tag)
+    verdict = _judged_once(head, end_tag) if len(head) < 4096 else judge(head, end_tag)
     if verdict.fault:
         line = document.line(start) + verdict.line
         document.defects.append(Defect("malformed-xml", verdict.fault, None, (line,)))

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from html.entities import html5
 from typing import NamedTuple
 
-import polars as pl
-
 from sitemapkit.protocol.defects import Defect
 from sitemapkit.read.document import Document
 from sitemapkit.read.markup import LOST, flattened
@@ -99,8 +97,7 @@ def repair(
     """A well-formed body and the verdict on it. What was mended goes to the defects."""
     root, place = opening.root, document.place(offset)
     defects: list[Defect] = []
-    flat = flattened(pl.Series([body]).cast(pl.String)).cast(pl.Binary).item()
-    body = flat if len(flat) == len(body) else flat.replace(_HIDDEN_BREAK, _LEGAL_HIDDEN_BREAK)
+    written, body = body, flattened(body, _LEGAL_HIDDEN_BREAK.decode())
     if at_cut:
         body = without_cut_entry(body, root)
     mends = list(_MENDS)
@@ -108,7 +105,7 @@ def repair(
         names = b"|".join(map(re.escape, opening.entities - {b"amp", b"lt", b"gt"}))
         message = "an entity of the DOCTYPE, which is never expanded; its value is left out"
         mends.insert(0, _Mend("", message, rb"(&(?:%s);)" % names, lambda _: LOST.encode(), True))
-    verdict = first if len(body) == len(flat) and not at_cut else _judged(opening, body)
+    verdict = first if body is written else _judged(opening, body)
     while verdict.fault and mends:
         fault = verdict.fault
         due = [mend for mend in mends if mend.symptom and re.search(mend.symptom, fault)]

@@ -3,7 +3,8 @@
 import io
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
-from typing import BinaryIO
+from functools import partial
+from typing import BinaryIO, Literal
 from urllib.parse import quote
 
 import polars as pl
@@ -15,6 +16,8 @@ Frames = Iterable[pl.DataFrame]
 Metadata = Callable[[], Mapping[str, str]]
 
 _CONTROL = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+# Apart from a line break, each of those has one of these bytes in UTF-8.
+_CONTROL_BYTES = (*range(0x0A), *range(0x0B, 0x20), 0x7F, 0xC2, 0xE2)
 # A signed number or date, such as `-0001-11-30`, calls no function and stays as written.
 _FORMULA = r"^\s*(?:[=@]|[+-].*[^0-9.,:TZ +-])"
 
@@ -61,9 +64,19 @@ def _without_controls(column: pl.Series) -> pl.Series:
     return rewrite_where(column, suspect, lambda text: replace_matches(text, _CONTROL, quote))
 
 
+def _as_lines(frame: pl.DataFrame, write: Callable[[pl.DataFrame], bytes]) -> bytes:
+    """Controls are rare, and searching the finished bytes for them is the quick way to know."""
+    text = write(frame)
+    columns = [column for column in frame if column.dtype == pl.String]
+    suspect = any(byte in text for byte in _CONTROL_BYTES)
+    if suspect or any(column.str.contains("\n", literal=True).any() for column in columns):
+        return write(frame.with_columns(map(_without_controls, columns)))
+    return text
+
+
 def _txt(frames: Frames, _: pl.Schema) -> Iterable[bytes]:
     for frame in frames:
-        yield (_without_controls(frame.to_series()).str.join("\n") + "\n").cast(pl.Binary).item()
+        yield _as_lines(frame[:, :1], partial(_csv_bytes, quote_style="never"))
 
 
 def _csv_cells(column: pl.Series) -> pl.Series:
@@ -71,18 +84,19 @@ def _csv_cells(column: pl.Series) -> pl.Series:
         return as_json_text(column)
     if column.dtype != pl.String:
         return column
-    column = _without_controls(column)
     return rewrite_where(column, column.str.contains(_FORMULA), lambda cells: "'" + cells)
+
+
+def _csv_bytes(frame: pl.DataFrame, quote_style: Literal["never"] | None = None) -> bytes:
+    buffer = io.BytesIO()
+    frame.write_csv(buffer, include_header=False, quote_style=quote_style)
+    return buffer.getvalue()
 
 
 def _csv(frames: Frames, schema: pl.Schema) -> Iterable[bytes]:
     yield (",".join(schema) + "\n").encode()
     for frame in frames:
-        buffer = io.BytesIO()
-        pl.DataFrame([_csv_cells(column) for column in frame]).write_csv(
-            buffer, include_header=False
-        )
-        yield buffer.getvalue()
+        yield _as_lines(pl.DataFrame([_csv_cells(column) for column in frame]), _csv_bytes)
 
 
 def _jsonl(frames: Frames, _: pl.Schema) -> Iterable[bytes]:

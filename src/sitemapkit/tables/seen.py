@@ -5,6 +5,8 @@ import tempfile
 
 import polars as pl
 
+from sitemapkit.tables.rows import constant, equals_previous, rows_at, rows_where
+
 # Runs of equal size merge, up to a size at which a merge is still a small part of memory.
 _LARGEST_RUN = 2_000_000
 _WINDOW_BYTES = 16 * 1024 * 1024
@@ -25,50 +27,42 @@ class Seen:
 
     def add(self, keys: pl.Series, marks: pl.Series | None = None) -> pl.Series:
         """Null for each key that is new; for a repeat, the mark of its first occurrence."""
-        rows = keys.to_frame("key").select(
-            "key",
-            row=pl.int_range(pl.len(), dtype=pl.UInt32),
-            hash=_hashed(pl.col("key")),
-            mark=pl.lit(0, pl.UInt32) if marks is None else marks.cast(pl.UInt32),
-        )
-        answer = pl.repeat(None, len(rows), dtype=pl.UInt32, eager=True)
-        by_hash = rows.select("hash", "row", "mark").sort("hash")
-        repeats = self._earlier(by_hash, keys)
-        if len(repeats):
-            answer.scatter(repeats["row"], repeats["mark"])
-        if (by_hash["hash"] == by_hash["hash"].shift()).any():
-            within = rows.select(first=pl.col("mark").first().over("key"))["first"]
+        by_hash = _by_hash(keys)
+        answer = self._earlier(by_hash, keys)
+        marks = constant(0, len(keys), pl.UInt32) if marks is None else marks.cast(pl.UInt32)
+        if equals_previous(by_hash["hash"]).any():
+            rows = pl.DataFrame({"key": keys, "mark": marks})
+            within = rows.select(pl.col("mark").first().over("key")).to_series()
             answer = answer.fill_null(within.set(keys.is_first_distinct(), None))
-        self._store(keys, by_hash, answer.is_null())
+        self._store(keys, marks, by_hash, answer.is_null())
         return answer
 
     def marks(self, keys: pl.Series) -> pl.Series:
         """The mark of each key, or null. Nothing is added."""
-        by_hash = keys.to_frame("key").select(hash=_hashed(pl.col("key"))).with_row_index("row")
-        found = self._earlier(by_hash.with_columns(mark=0).sort("hash"), keys)
-        answer = pl.repeat(None, len(keys), dtype=pl.UInt32, eager=True)
-        return answer.scatter(found["row"], found["mark"]) if len(found) else answer
+        return self._earlier(_by_hash(keys), keys)
 
     def close(self) -> None:
         self._texts.close()
 
-    def _earlier(self, by_hash: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
-        """The row and first mark of each key that an earlier call stored."""
-        hashes = by_hash["hash"]
+    def _earlier(self, by_hash: pl.DataFrame, keys: pl.Series) -> pl.Series:
+        answer = constant(None, len(keys), pl.UInt32)
         candidates = []
         for run in self._runs:
-            position = run["hash"].search_sorted(hashes, side="left")
-            rows, wanted = by_hash["row"], hashes
+            rows, wanted = by_hash["row"], by_hash["hash"]
+            position = run["hash"].search_sorted(wanted, side="left")
             # More than one turn only where different strings share a hash.
-            while (hit := run["hash"].gather(position, null_on_oob=True) == wanted).any():
+            while (hit := run["hash"][position % len(run)] == wanted).any():
+                hit &= position < len(run)
                 position, rows, wanted = position.filter(hit), rows.filter(hit), wanted.filter(hit)
-                candidates.append(run[position].with_columns(row=rows))
+                candidates.append(rows_at(run, position).hstack([rows]))
                 position += 1
-        if not candidates:
-            return by_hash.clear()
-        matches = pl.concat(candidates).with_columns(window=pl.col("start") // _WINDOW_BYTES)
-        self._texts.flush()
-        return pl.concat(self._confirmed(part, keys) for part in matches.partition_by("window"))
+        if candidates:
+            self._texts.flush()
+            matches = pl.concat(candidates).with_columns(window=pl.col("start") // _WINDOW_BYTES)
+            for part in matches.partition_by("window"):
+                confirmed = self._confirmed(part, keys)
+                answer.scatter(confirmed["row"], confirmed["mark"])
+        return answer
 
     def _confirmed(self, matches: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
         wanted = (keys.gather(matches["row"]) + "\0").cast(pl.Binary)
@@ -81,7 +75,9 @@ class Seen:
             stored = [view[a:b] for a, b in zip(starts.to_list(), ends.to_list(), strict=True)]
         return matches.filter(pl.Series(stored, dtype=pl.Binary) == wanted)
 
-    def _store(self, keys: pl.Series, by_hash: pl.DataFrame, is_new: pl.Series) -> None:
+    def _store(
+        self, keys: pl.Series, marks: pl.Series, by_hash: pl.DataFrame, is_new: pl.Series
+    ) -> None:
         if not is_new.any():
             return
         sizes = (keys.str.len_bytes().cast(pl.UInt64) + 1) * is_new
@@ -90,13 +86,19 @@ class Seen:
             self._texts, include_header=False, quote_style="never", line_terminator="\0"
         )
         self._size += int(sizes.sum())
-        run = by_hash.filter(is_new.gather(by_hash["row"]))
-        run = run.select("hash", "mark", start=starts.gather(run["row"]))
+        hashes, rows = rows_where(by_hash, is_new[by_hash["row"]]).get_columns()
+        run = pl.DataFrame({"hash": hashes, "mark": marks[rows], "start": starts[rows]})
         self.count += len(run)
-        while self._runs and len(self._runs[-1]) <= min(2 * len(run), _LARGEST_RUN):
+        while self._runs and len(self._runs[-1]) <= min(1.5 * len(run), _LARGEST_RUN):
             run = self._runs.pop().merge_sorted(run, key="hash").rechunk()
         self._runs.append(run)
 
 
-def _hashed(key: pl.Expr) -> pl.Expr:
-    return key.hash()
+def _by_hash(keys: pl.Series) -> pl.DataFrame:
+    hashes = _hashed(keys).rechunk()
+    rows = hashes.arg_sort()
+    return pl.DataFrame({"hash": hashes[rows], "row": rows})
+
+
+def _hashed(keys: pl.Series) -> pl.Series:
+    return keys.hash()

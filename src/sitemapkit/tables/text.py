@@ -23,6 +23,11 @@ def rewrite_where(
     )
 
 
+def starts_with(column: pl.Series, prefix: str) -> pl.Series:
+    """Two comparisons, which unlike `str.starts_with` need no other thread."""
+    return (column >= prefix) & (column < prefix[:-1] + chr(ord(prefix[-1]) + 1))
+
+
 def map_distinct(column: pl.Series, function: Callable[[str], str | None]) -> pl.Series:
     """Apply a Python function once to each distinct value."""
     distinct = column.drop_nulls().unique()

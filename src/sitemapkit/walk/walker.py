@@ -1,24 +1,21 @@
 """The traversal: every file of every target, in index order."""
 
-import os
-import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import partial
+from contextlib import closing
 from pathlib import Path
-from typing import Generic, Self
+from typing import Self
 
 from sitemapkit.errors import UsageError
 from sitemapkit.fetch.throttle import Throttle
 from sitemapkit.options import Options
 from sitemapkit.read.batch import Batch
-from sitemapkit.read.document import PIECE_BYTES, Document, Piece
-from sitemapkit.read.opening import pieces
-from sitemapkit.walk import discovery, loading, local, targets
+from sitemapkit.read.document import PIECE_BYTES, Document
+from sitemapkit.walk import discovery, local, targets
 from sitemapkit.walk.discovery import Preloaded, Start
+from sitemapkit.walk.opener import Opened, Opener
 from sitemapkit.walk.prefetch import Prefetcher, Rank
-from sitemapkit.walk.reading import BatchResult, Digest, read_batches
+from sitemapkit.walk.reading import BatchResult, ChildLink, Digest, read_batches
 from sitemapkit.walk.registry import Registry
 from sitemapkit.walk.site import Site
 from sitemapkit.walk.sitemap import Progress, ProgressCallback, Sitemap, in_tree_order
@@ -26,20 +23,8 @@ from sitemapkit.walk.targets import Remote, Target
 
 # How long small files wait for more to fill their batch, and how soon a cancel is noticed.
 _PATIENCE_SECONDS = 0.1
-# A file this large is worth a batch of its own, on the thread that fetched it.
-_LARGE_BYTES = PIECE_BYTES // 3
 # A small file that waits for its batch holds about this much beside its content.
 _OVERHEAD_BYTES = 4096
-_CHILD_TAG = re.compile(rb"[<:](?i:sitemap)[\s>]")
-
-
-@dataclass
-class _Loaded(Generic[Digest]):
-    sitemap: Sitemap
-    document: Document | None = None
-    pieces: list[Piece] = field(default_factory=list)
-    results: list[BatchResult[Digest]] | None = None
-    """None while its pieces wait for a batch."""
 
 
 class Walk:
@@ -66,8 +51,6 @@ class Walk:
         self._throttle = throttle or Throttle(options.concurrency, options.rate)
         self._sites: list[Site] = []
         self._preloaded: dict[Sitemap, Preloaded] = {}
-        # Inflated files are what takes memory, so no more are open than can be worked on.
-        self._cores = threading.Semaphore(min(os.cpu_count() or 1, 4))
         self._closed = threading.Event()
         self._done: set[Sitemap] = set()
         self._urls = 0
@@ -91,15 +74,21 @@ class Walk:
 
     def read(self, digest: Callable[[Batch], Digest]) -> Iterator[Digest]:
         """What `digest` makes of each batch, in order. It is called on several threads."""
+        for group in self.read_groups(digest):
+            yield from group
+
+    def read_groups(self, digest: Callable[[Batch], Digest]) -> Iterator[list[Digest]]:
+        """As `read`, with the digests that are ready together in one list."""
         self._discover()
-        prefetcher = Prefetcher(partial(self._load, digest), self.options.concurrency)
-        try:
-            yield from self._traverse(prefetcher, digest)
-        except BaseException:
-            self._close()
-            raise
-        finally:
-            prefetcher.close(seconds=2)
+        with closing(Opener(self._registry, self._preloaded, digest, self._closed)) as opener:
+            prefetcher = Prefetcher(opener, self.options.concurrency)
+            try:
+                yield from filter(None, self._traverse(prefetcher, digest))
+            except BaseException:
+                self._close()
+                raise
+            finally:
+                prefetcher.close(seconds=2)
         for sitemap in self.files:
             if sitemap not in self._done and sitemap.skip is None:
                 sitemap.mark_skipped("cancelled", "cancelled")
@@ -138,86 +127,64 @@ class Walk:
         return local.discover_file(target, self.options)
 
     def _traverse(
-        self, prefetcher: Prefetcher[Sitemap, _Loaded[Digest]], digest: Callable[[Batch], Digest]
-    ) -> Iterator[Digest]:
-        stack: list[tuple[Rank, Sitemap]] = []
+        self, prefetcher: Prefetcher[Sitemap, Opened[Digest]], digest: Callable[[Batch], Digest]
+    ) -> Iterator[list[Digest]]:
+        stack: list[Sitemap] = []
+        ranks: dict[Sitemap, Rank] = {}
         taken: set[Sitemap] = set()
-        waiting: list[_Loaded[Digest]] = []
+        waiting: list[Opened[Digest]] = []
         waiting_bytes = 0
 
         def push(rank: Rank, sitemaps: list[Sitemap]) -> None:
-            ranked = [((*rank, place), sitemap) for place, sitemap in enumerate(sitemaps)]
-            stack.extend(reversed(ranked))
-            prefetcher.add([item for item in ranked if item[1] not in taken])
+            fresh = {s: (*rank, place) for place, s in enumerate(sitemaps) if s not in taken}
+            ranks.update(fresh)
+            stack.extend(reversed(fresh))
+            prefetcher.add([(place, sitemap) for sitemap, place in fresh.items()])
 
-        def flush() -> Iterator[Digest]:
+        def finish(group: list[Opened[Digest]], results: list[BatchResult[Digest]]) -> list[Digest]:
+            listed: dict[int, list[ChildLink]] = {}
+            for link in (link for result in results for link in result.children):
+                listed.setdefault(link.file, []).append(link)
+            for index, links in ((self.files[file], links) for file, links in listed.items()):
+                push(ranks[index], self._registry.add_children(index, links))
+            self._finish(group, results)
+            return [result.digest for result in results]
+
+        def flush() -> list[Digest]:
             nonlocal waiting, waiting_bytes
             group, waiting, waiting_bytes = waiting, [], 0
-            results = list(read_batches((p for loaded in group for p in loaded.pieces), digest))
-            self._finish(group, results)
-            return (result.digest for result in results)
+            return finish(group, list(read_batches((p for o in group for p in o.pieces), digest)))
 
         push((), self._registry.roots)
-        while stack and not self.cancel.is_set():
-            rank, sitemap = stack[-1]
-            if sitemap not in taken and not prefetcher.wait(sitemap, _PATIENCE_SECONDS):
-                yield from flush()
-                continue
-            stack.pop()
-            if sitemap in taken or self.cancel.is_set():
-                continue
-            taken.add(sitemap)
-            loaded = prefetcher.take(sitemap)
-            if loaded.results is None:
-                waiting.append(loaded)
-                waiting_bytes += sitemap.bytes + _OVERHEAD_BYTES
+        while (stack or waiting) and not self.cancel.is_set():
+            if stack and stack[-1] in taken:
+                stack.pop()
+            elif not stack or not prefetcher.wait(stack[-1], _PATIENCE_SECONDS):
+                yield flush()
+            elif not self.cancel.is_set():
+                taken.add(stack[-1])
+                opened = prefetcher.take(stack.pop())
+                if opened.results is not None:
+                    yield flush()
+                    yield finish([opened], opened.results)
+                    continue
+                waiting.append(opened)
+                waiting_bytes += opened.sitemap.bytes + _OVERHEAD_BYTES
                 if waiting_bytes >= PIECE_BYTES:
-                    yield from flush()
-                continue
-            yield from flush()
-            links = [link for result in loaded.results for link in result.children]
-            push(rank, self._registry.add_children(sitemap, links) if links else [])
-            self._finish([loaded], loaded.results)
-            yield from (result.digest for result in loaded.results)
-        yield from flush()
+                    yield flush()
+        yield flush()
 
-    def _load(
-        self, digest: Callable[[Batch], Digest], sitemap: Sitemap
-    ) -> tuple[_Loaded[Digest], int]:
-        if sitemap.status != "pending" or sitemap.address is None:
-            return _Loaded(sitemap), 0
-        if sitemap in self._preloaded:
-            fetched, document = self._preloaded.pop(sitemap)
-        else:
-            claim = partial(self._registry.claim, sitemap)
-            fetched = loading.fetch(sitemap, sitemap.address, lambda hop: claim(hop) is sitemap)
-            document = None
-        if fetched.refused and loading.in_scope(sitemap, fetched.refused):
-            holder = self._registry.claim(sitemap, fetched.refused)
-            if sitemap.parent and sitemap.listing:
-                sitemap.parent.repeats.append((sitemap.listing, holder))
-        with self._cores:
-            document = None if self._closed.is_set() else loading.settle(sitemap, fetched, document)
-            del fetched
-            if document is None:
-                return _Loaded(sitemap), 0
-            if document.size < _LARGE_BYTES and not _may_list_children(document):
-                return _Loaded(sitemap, document, list(pieces(document))), 2 * document.size
-            results = list(read_batches(pieces(document), digest))
-            document.data = b""
-            return _Loaded(sitemap, document, results=results), document.size
-
-    def _finish(self, group: list[_Loaded[Digest]], results: list[BatchResult[Digest]]) -> None:
+    def _finish(self, group: list[Opened[Digest]], results: list[BatchResult[Digest]]) -> None:
         withheld = set()
         for tally in (tally for result in results for tally in result.tallies):
             self.files[tally.file].entries += tally.usable
             self.files[tally.file].unusable += tally.unusable
             if tally.withheld:
                 withheld.add(tally.file)
-        for loaded in group:
-            sitemap = loaded.sitemap
-            if loaded.document:
-                _conclude(sitemap, loaded.document, sitemap.number in withheld)
+        for opened in group:
+            sitemap = opened.sitemap
+            if opened.document:
+                _conclude(sitemap, opened.document, sitemap.number in withheld)
             self._done.add(sitemap)
             self._urls += sitemap.entries if sitemap.kind != "sitemapindex" else 0
             if self._progress:
@@ -232,11 +199,6 @@ class Walk:
         self._closed.set()
         for site in self._sites:
             site.source.close()
-
-
-def _may_list_children(document: Document) -> bool:
-    """Children are queued before the next file is, so such a file cannot wait for a batch."""
-    return document.kind == "sitemapindex" or _CHILD_TAG.search(document.data) is not None
 
 
 def _conclude(sitemap: Sitemap, document: Document, withheld: bool) -> None:

@@ -1,0 +1,1 @@
+"""Whole processes, timed beside the peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,140 @@
+"""What a case is given: sites, programs to time, and a table to write to."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import workloads
+from benchmarks.measure import Timing, run_once, urls_in
+
+PEERS = Path(__file__).parent / "peers"
+_LONG_SECONDS = 10
+
+
+class Site(NamedTuple):
+    url: str
+    """Of the index."""
+    folder: Path
+    urls: int
+    bytes: int
+
+
+class Bench:
+    def __init__(self, folder: Path, port: int, runs: int) -> None:
+        self.folder = folder
+        self.port = port
+        self.late_port = port + 1
+        self.missed: list[str] = []
+        self._runs = runs
+        self._timings: dict[tuple[str, ...], Timing] = {}
+        self._outputs = 0
+
+    def site(
+        self,
+        name: str,
+        children: int,
+        entries: int,
+        spellings: Sequence[str] = ("plain",),
+        zipped: bool = True,
+        late: bool = False,
+    ) -> Site:
+        """Generated on first use, and kept for later runs."""
+        base = f"http://127.0.0.1:{self.late_port if late else self.port}/{name}"
+        folder, arguments = (
+            self.folder / "www" / name,
+            (base, children, entries, [*spellings], zipped),
+        )
+        stamp = folder / ".made"
+        if not stamp.exists() or stamp.read_text().partition("\n")[0] != repr(arguments):
+            # In another process: a child's peak memory starts from its parent's.
+            with ProcessPoolExecutor(1) as pool:
+                size = pool.submit(workloads.write_site, folder, *arguments).result()
+            stamp.write_text(f"{arguments!r}\n{size}")
+        size = int(stamp.read_text().partition("\n")[2])
+        return Site(f"{base}/sitemap.xml", folder, children * entries, size)
+
+    @property
+    def large(self) -> Site:
+        return self.site("large", 20, 50_000)
+
+    @property
+    def many(self) -> Site:
+        return self.site("many", 1_000, 200, zipped=False)
+
+    def ours(
+        self,
+        *arguments: object,
+        codes: tuple[int, ...] = (0,),
+        before: Callable[[], object] | None = None,
+    ) -> Timing:
+        return self.time([sys.executable, "-m", "sitemapkit", *arguments], codes, before)
+
+    def python(self, code: str) -> Timing:
+        return self.time([sys.executable, "-c", f"import sitemapkit\n{code}"])
+
+    def peer(
+        self, script: str, *arguments: object, before: Callable[[], object] | None = None
+    ) -> Timing:
+        return self.time([self.peer_programs / "python", PEERS / script, *arguments], before=before)
+
+    def time(
+        self,
+        command: Sequence[object],
+        codes: tuple[int, ...] = (0,),
+        before: Callable[[], object] | None = None,
+    ) -> Timing:
+        """The median run, with the highest peak. `before` prepares each run and is not timed."""
+        key = tuple(map(str, command))
+        if key in self._timings and before is None:
+            return self._timings[key]
+        self._outputs += 1
+        output, runs = self.folder / "out" / f"{self._outputs}.out", list[Timing]()
+        while len(runs) < self._runs and not any(run.seconds > _LONG_SECONDS for run in runs):
+            if before:
+                before()
+            runs.append(run_once(list(key), output, codes))
+        peak = max(run.megabytes for run in runs)
+        self._timings[key] = sorted(runs)[len(runs) // 2]._replace(megabytes=peak)
+        return self._timings[key]
+
+    @cached_property
+    def peer_programs(self) -> Path:
+        environment, wanted = self.folder / "peers", PEERS / "requirements.txt"
+        stamp = environment / "installed.txt"
+        if not stamp.exists() or stamp.read_text() != wanted.read_text():
+            subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+            subprocess.run([environment / "bin/pip", "install", "-qqr", wanted], check=True)
+            stamp.write_text(wanted.read_text())
+        return environment / "bin"
+
+    def confirm_equal(self, ours: Timing, theirs: Timing, count: int) -> None:
+        mine, other = urls_in(ours.output), urls_in(theirs.output)
+        if mine != other or mine[0] != count:
+            raise SystemExit(f"{ours.output} and {theirs.output} do not hold the same {count} URLs")
+
+    def row(
+        self, job: str, ours: Timing, figure: str = "", target: str = "", met: bool = True
+    ) -> None:
+        self.missed += [] if met else [job]
+        verdict = target + ("" if met else " **missed**")
+        cells = (job, f"{ours.seconds:.2f} s", f"{ours.megabytes:.0f} MB", figure, verdict)
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+    def versus(
+        self,
+        job: str,
+        ours: Timing,
+        name: str,
+        theirs: Timing,
+        factor: float = 0,
+        megabytes: int = 0,
+    ) -> None:
+        ratio = theirs.seconds / ours.seconds
+        figure = f"{ratio:.2f}× {name} ({theirs.seconds:.2f} s, {theirs.megabytes:.0f} MB)"
+        targets = [f"{factor:.3g}×"] * bool(factor) + [f"{megabytes:,} MB"] * bool(megabytes)
+        met = ratio >= factor and ours.megabytes <= (megabytes or ours.megabytes)
+        self.row(job, ours, figure, ", ".join(targets), met)

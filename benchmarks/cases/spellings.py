@@ -1,0 +1,38 @@
+"""The same pages, written in every way that generators write them."""
+
+from benchmarks import workloads
+from benchmarks.bench import Bench
+from benchmarks.cases.reading import SCRAPY, checked
+
+# Entries in a child, where 50,000 would be over a limit.
+_SMALLER = {"hreflang": 24_000, "video": 25_000}
+_DISTINCT = {"duplicates": 50_000}
+# Most of a text file's bytes are URLs, so it is not compared by the byte.
+_UNBOUND = ("text",)
+
+
+def case_spellings(bench: Bench) -> None:
+    plain = bench.site("plain", 12, 50_000)
+    usual = bench.ours("urls", plain.url).seconds, checked(bench, plain).seconds
+    for spelling in workloads.SPELLINGS:
+        children = 6 if spelling in ("hreflang", "languages") else 12
+        site = bench.site(spelling, children, _SMALLER.get(spelling, 50_000), [spelling])
+        timings = bench.ours("urls", site.url), checked(bench, site, urls=_DISTINCT.get(spelling))
+        for command, timing, seconds in zip(("urls", "check"), timings, usual, strict=True):
+            cost = timing.seconds / site.bytes / (seconds / plain.bytes)
+            bound = spelling not in _UNBOUND
+            figure = f"{cost:.2f}× the plain time a byte"
+            bench.row(
+                f"`{command}`, {spelling}",
+                timing,
+                figure,
+                "2× at most" * bound,
+                cost <= 2 or not bound,
+            )
+
+
+def case_mixed(bench: Bench) -> None:
+    site = bench.site("mixed", 24, 24_000, workloads.MIXED)
+    ours, theirs = bench.ours("urls", site.url), bench.peer("scrapy_parser.py", site.url)
+    bench.confirm_equal(ours, theirs, site.urls)
+    bench.versus("`urls`, mixed spellings", ours, SCRAPY, theirs, 4)

@@ -1,0 +1,95 @@
+"""The work on one file that is done ahead of its turn: fetch, inflate, judge and, if large, read."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Generic
+
+from sitemapkit.read.batch import Batch
+from sitemapkit.read.document import PIECE_BYTES, Document, Piece
+from sitemapkit.read.opening import pieces
+from sitemapkit.walk import loading
+from sitemapkit.walk.discovery import Preloaded
+from sitemapkit.walk.reading import BatchResult, Digest, read_batches
+from sitemapkit.walk.registry import Registry
+from sitemapkit.walk.site import Fetched
+from sitemapkit.walk.sitemap import Sitemap
+
+_CORES = min(os.cpu_count() or 1, 4)
+# A file this large is worth a batch of its own.
+_LARGE_BYTES = PIECE_BYTES // 3
+# A body this small is not worth handing to another thread.
+_LIGHT_BYTES = 128 * 1024
+
+
+@dataclass
+class Opened(Generic[Digest]):
+    sitemap: Sitemap
+    document: Document | None = None
+    pieces: list[Piece] = field(default_factory=list)
+    results: list[BatchResult[Digest]] | None = None
+    """None while its pieces wait for a batch."""
+
+
+class Opener(Generic[Digest]):
+    def __init__(
+        self,
+        registry: Registry,
+        preloaded: dict[Sitemap, Preloaded],
+        digest: Callable[[Batch], Digest],
+        closed: threading.Event,
+    ) -> None:
+        self._registry = registry
+        self._preloaded = preloaded
+        self._digest = digest
+        self._closed = closed
+        # Allocators keep memory for each thread, so few threads do the work that takes much.
+        self._readers = ThreadPoolExecutor(_CORES)
+        self._inflating = threading.Semaphore(_CORES)
+
+    def __call__(self, sitemap: Sitemap) -> tuple[Opened[Digest], int]:
+        """Also returns about how many bytes the result holds."""
+        if sitemap.status != "pending" or sitemap.address is None:
+            return Opened(sitemap), 0
+        claim = partial(self._registry.claim, sitemap)
+        if sitemap in self._preloaded:
+            fetched, document = self._preloaded.pop(sitemap)
+        else:
+            fetched = loading.fetch(sitemap, sitemap.address, lambda hop: claim(hop) is sitemap)
+            document = None
+        met_before = (
+            fetched.refused
+            if fetched.refused and loading.in_scope(sitemap, fetched.refused)
+            else None
+        )
+        if met_before and sitemap.parent and sitemap.listing:
+            sitemap.parent.repeats.append((sitemap.listing, claim(met_before)))
+        body = fetched.response.body if fetched.response else b""
+        if len(body) >= _LIGHT_BYTES:
+            return self._readers.submit(self._open, sitemap, fetched, document).result()
+        with self._inflating if body.startswith(b"\x1f") else nullcontext():
+            return self._open(sitemap, fetched, document)
+
+    def close(self) -> None:
+        self._readers.shutdown(wait=False, cancel_futures=True)
+
+    def _open(
+        self, sitemap: Sitemap, fetched: Fetched, document: Document | None
+    ) -> tuple[Opened[Digest], int]:
+        document = None if self._closed.is_set() else loading.settle(sitemap, fetched, document)
+        if document is None:
+            return Opened(sitemap), 0
+        parts = pieces(document)
+        if document.size < _LARGE_BYTES and document.kind != "sitemapindex":
+            waiting = list(parts)
+            # A urlset that lists sitemaps is read at once, so that they are queued in order.
+            if not any(b"itemap>" in piece.body for piece in waiting):
+                return Opened(sitemap, document, waiting), 2 * document.size
+            parts = iter(waiting)
+        results = list(read_batches(parts, self._digest))
+        document.data = b""
+        return Opened(sitemap, document, results=results), document.size
