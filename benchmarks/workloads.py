@@ -1,42 +1,17 @@
 """Generated sites. Every one is a function of its name and its address alone."""
 
 import gzip
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-_WORDS = [
-    "red",
-    "blue",
-    "green",
-    "winter",
-    "summer",
-    "leather",
-    "cotton",
-    "steel",
-    "oak",
-    "garden",
-    "kitchen",
-    "travel",
-    "running",
-    "classic",
-    "modern",
-    "compact",
-    "deluxe",
-    "organic",
-    "wireless",
-    "handmade",
-    "vintage",
-    "shoes",
-    "jacket",
-    "table",
-    "lamp",
-    "kettle",
-    "backpack",
-    "camera",
-    "guide",
-    "review",
-]
+_WORDS = re.findall(
+    r"\w+",
+    "red blue green winter summer leather cotton steel oak garden kitchen travel running "
+    "classic modern compact deluxe organic wireless handmade vintage shoes jacket table lamp "
+    "kettle backpack camera guide review",
+)
 _FOREIGN = (
     "%E6%9D%B1%E4%BA%AC",
     "caf%C3%A9",
@@ -76,7 +51,8 @@ def page(base: str, number: int) -> Page:
 def _entry(p: Page, loc: str | None = None, extra: str = "", date: str | None = None) -> str:
     return (
         f"  <url>\n    <loc>{loc or p.loc}</loc>{extra}\n    <lastmod>{date or p.date}</lastmod>\n"
-        f"    <changefreq>weekly</changefreq>\n    <priority>0.{p.number % 9 + 1}</priority>\n  </url>\n"
+        f"    <changefreq>weekly</changefreq>\n"
+        f"    <priority>0.{p.number % 9 + 1}</priority>\n  </url>\n"
     )
 
 

@@ -11,7 +11,8 @@ from sitemapkit.version import __version__
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _UNITS = {"": 1, "k": 1024, "m": 1024**2, "g": 1024**3}
-_POSITIVE = ("concurrency", "rate", "timeout", "max_time", "max_size", "max_files", "max_depth")
+_SIZES = ("max_size", "cache_size")
+_POSITIVE = ("concurrency", "rate", "timeout", "max_time", *_SIZES, "max_files", "max_depth")
 _NOT_NEGATIVE = ("retries", "max_redirects")
 
 
@@ -50,6 +51,8 @@ class Options:
     """Whether the target itself may be a private address."""
     cache: str | os.PathLike[str] | None = None
     """A folder that keeps responses, for conditional requests."""
+    cache_size: int = 1024**3
+    """Bytes that the cache may hold. Text such as `5GB` is taken too."""
     trust_lastmod: bool = False
     """With a cache: make no request for a child whose index lastmod has not moved."""
 
@@ -64,8 +67,9 @@ class Options:
         for name in ("children", "allow_hosts"):
             if isinstance(value := getattr(self, name), str):
                 object.__setattr__(self, name, (value,))
-        if isinstance(self.max_size, str):
-            object.__setattr__(self, "max_size", _bytes_in(self.max_size))
+        for name in _SIZES:
+            if isinstance(value := getattr(self, name), str):
+                object.__setattr__(self, name, _bytes_in(value, name))
         for name in (*_POSITIVE, *_NOT_NEGATIVE):
             value = getattr(self, name)
             if name == "rate" and value is None:
@@ -85,8 +89,9 @@ class Options:
             raise UsageError("--auth takes USER:PASSWORD")
 
 
-def _bytes_in(text: str) -> int:
+def _bytes_in(text: str, name: str) -> int:
     match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([kmg]?)(?:i?b)?", text.strip().lower())
     if not match:
-        raise UsageError(f"--max-size takes bytes, or a size such as 500MB, not {text!r}")
+        flag = "--" + name.replace("_", "-")
+        raise UsageError(f"{flag} takes bytes, or a size such as 500MB, not {text!r}")
     return int(float(match[1]) * _UNITS[match[2]])

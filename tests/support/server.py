@@ -39,7 +39,9 @@ class _Handler(BaseHTTPRequestHandler):
                 reply = reply.pop(0) if len(reply) > 1 else reply[0]
             if callable(reply):
                 reply = reply(self)
-            self.send(reply if isinstance(reply, Reply) else Reply(reply, reply and 200))
+            if not isinstance(reply, Reply):
+                reply = Reply(status=None) if reply is None else Reply(reply)
+            self.send(reply)
 
     do_PUT = do_POST = do_DELETE = do_CONNECT = do_GET
 
@@ -48,7 +50,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
-        self.send_response(reply.status or 200)
+        self.send_response(reply.status)
         for name, value in {"Content-Length": len(body), **reply.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()

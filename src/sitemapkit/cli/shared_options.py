@@ -79,6 +79,11 @@ _HTTP = (
         "--cache", metavar="DIR", help="Keep responses here, and ask only whether they changed."
     ),
     click.option(
+        "--cache-size",
+        metavar="SIZE",
+        help=f"The most that the cache holds. [{byte_size(_DEFAULTS.cache_size)}]",
+    ),
+    click.option(
         "--trust-lastmod",
         is_flag=True,
         default=None,

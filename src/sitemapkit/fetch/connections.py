@@ -112,10 +112,10 @@ def _proxy_for(address: Address) -> str | None:
 class Connections:
     """The pools of one target, and a watch on the transfers that use them."""
 
-    def __init__(self, size: int, allow_private: bool) -> None:
+    def __init__(self, size: int, guard: Guard) -> None:
         self.stopped = threading.Event()
         self._size = size
-        self._guard = Guard(allow_private)
+        self._guard = guard
         self._pools: dict[str, urllib3.HTTPConnectionPool] = {}
         self._active: set[Transfer] = set()
         self._lock = threading.Lock()

@@ -12,14 +12,14 @@ from urllib3 import exceptions
 
 from sitemapkit.errors import UsageError
 from sitemapkit.fetch.connections import Connections, Transfer
-from sitemapkit.fetch.source import Request, Response
+from sitemapkit.fetch.guard import Guard
+from sitemapkit.fetch.source import PASSING_STATUSES, Request, Response
 from sitemapkit.fetch.throttle import Throttle
 from sitemapkit.options import Options
 from sitemapkit.protocol import addresses
 from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.defects import UnreadableError, too_large
 
-PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 _FIRST_BACKOFF_SECONDS = 0.25
 _BLOCK_BYTES = 1024 * 1024
 # Reading this much of an unwanted body is cheaper than opening another connection.
@@ -34,12 +34,14 @@ class _PassingError(UnreadableError):
 class HttpSource:
     """Fetches for one target. `typed` is the address that the user gave."""
 
-    def __init__(self, typed: Address, options: Options, throttle: Throttle) -> None:
+    def __init__(
+        self, typed: Address, options: Options, throttle: Throttle, guard: Guard | None = None
+    ) -> None:
         self._options = options
         self._throttle = throttle
         self._map = url_map(options.url_map)
         self._trusted = _moved(typed, self._map).origin
-        self._connections = Connections(options.concurrency, options.allow_private)
+        self._connections = Connections(options.concurrency, guard or Guard(options.allow_private))
         self._timeout = urllib3.Timeout(min(options.timeout, options.max_time, 86_400))
         self._public_headers = {"user-agent": options.user_agent, "accept": "*/*"}
         self._private_headers = {name.lower(): value for name, value in options.headers.items()}
@@ -59,7 +61,7 @@ class HttpSource:
                     outcome = self._attempt(address, request, deadline)
                 except _PassingError as error:
                     outcome = error
-            asked = _retry_after(outcome)
+            asked = retry_after(outcome)
             wait = delay if asked is None else asked
             time_left = deadline - time.monotonic() - wait
             if not _may_pass(outcome) or retries_left < 1 or time_left <= 0:
@@ -166,15 +168,15 @@ class HttpSource:
         elif isinstance(error, exceptions.NameResolutionError):
             kind, message = UnreadableError, f"no such host: {transfer.address.host}"
         elif isinstance(error, exceptions.ProxyError):
-            message = f"the proxy failed: {_root_cause(error)}"
+            message = f"the proxy failed: {root_cause(error)}"
         elif isinstance(error, exceptions.NewConnectionError):
-            message = f"could not connect: {_root_cause(error)}"
+            message = f"could not connect: {root_cause(error)}"
         elif isinstance(error, exceptions.TimeoutError | TimeoutError):
             message = f"timed out: no answer for {self._options.timeout:g} s (--timeout)"
         elif isinstance(error, exceptions.SSLError | ssl.SSLError):
-            kind, message = UnreadableError, f"TLS failed: {_root_cause(error)}"
+            kind, message = UnreadableError, f"TLS failed: {root_cause(error)}"
         else:
-            message = f"the connection broke: {_root_cause(error)}"
+            message = f"the connection broke: {root_cause(error)}"
         return kind("fetch-failed", message)
 
 
@@ -216,14 +218,14 @@ def _may_pass(outcome: Response | UnreadableError) -> bool:
     return outcome.status in PASSING_STATUSES or outcome.cut not in (None, "cancelled")
 
 
-def _retry_after(outcome: Response | UnreadableError) -> float | None:
+def retry_after(outcome: Response | UnreadableError) -> float | None:
     if isinstance(outcome, Response) and "retry-after" in outcome.headers:
         with suppress(exceptions.InvalidHeader, ValueError, OverflowError):
             return urllib3.Retry().parse_retry_after(outcome.headers["retry-after"])
     return None
 
 
-def _root_cause(error: BaseException | None) -> str:
+def root_cause(error: BaseException | None) -> str:
     while error is not None and (deeper := error.__cause__ or error.__context__):
         error = deeper
     if isinstance(error, ssl.SSLCertVerificationError):

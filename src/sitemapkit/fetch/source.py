@@ -7,6 +7,7 @@ from typing import Protocol
 
 from sitemapkit.protocol.addresses import Address
 
+PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 
 

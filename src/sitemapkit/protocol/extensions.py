@@ -102,7 +102,7 @@ def _at_most(length: int) -> Demand:
 
 
 _INTEGER = r"^\+?[0-9]+$"
-_MEDIA_URL = Demand("a full URL", _is_media_url)
+_MEDIA_URL = Demand("a full, valid URL", _is_media_url)
 _DATE = Demand("a W3C date, with a zone if it has a time", dates.is_full_date)
 _FLAG = Demand("yes or no", lambda value: value.is_in(["yes", "Yes", "YES", "no", "No", "NO"]))
 

@@ -34,6 +34,7 @@ def tokenise(pieces: Sequence[Piece]) -> pl.DataFrame:
         schema={"tag": pl.String, "text": pl.String},
         empty_string_is_null=False,
         truncate_ragged_lines=True,
+        extra_columns="ignore",
     ).collect()
     held = sum(column.str.len_bytes().sum() for column in tokens.get_columns())
     if held + 2 * len(tokens) == len(xml):
@@ -48,8 +49,8 @@ def _split_with_care(xml: bytes) -> pl.DataFrame:
     inside_quotes = ~tags.str.contains(f"^{_BALANCED_QUOTES}$")
     whole = tokens.filter(inside_quotes).str.extract(f"^({_BALANCED_QUOTES})>")
     tags = rewrite_where(tags, inside_quotes, lambda cut: whole.fill_null(cut))
-    text = tokens.cast(pl.Binary).bin.slice(pl.lit(tags.str.len_bytes() + 1)).cast(pl.String)
-    return pl.DataFrame({"tag": tags, "text": text})
+    after_tag = pl.col("text").cast(pl.Binary).bin.slice(pl.col("tag").str.len_bytes() + 1)
+    return pl.DataFrame({"tag": tags, "text": tokens}).with_columns(after_tag.cast(pl.String))
 
 
 def element_table(tokens: pl.DataFrame, pieces: Sequence[Piece]) -> pl.DataFrame:

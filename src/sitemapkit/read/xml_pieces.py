@@ -63,6 +63,12 @@ def _body(
         position = end
     if closing >= 0:
         if end := data.find(b">", closing) + 1:
+            if data[closing:end] != root.end_tag and (
+                fault := judge(root.start_tag, data[closing:end]).fault
+            ):
+                document.defects.append(
+                    Defect("malformed-xml", fault, None, (document.line(closing),))
+                )
             return end
         _report_cut(document, root, lossy=False)
     elif opening.state != "absent" or not data.rstrip().endswith(b">"):

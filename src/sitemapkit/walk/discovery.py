@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from sitemapkit.fetch.source import Request, Source
+from sitemapkit.fetch.source import PASSING_STATUSES, Request, Source
 from sitemapkit.fetch.throttle import Throttle
 from sitemapkit.options import Options
 from sitemapkit.protocol import addresses
@@ -42,6 +42,8 @@ class Start:
     """What discovery has fetched already, so that no address is requested twice."""
     is_robots: bool = False
     """Whether the target itself is a robots.txt."""
+    doubts: list[str] = field(default_factory=list)
+    """The usual addresses that failed for a passing reason, and so may hold a sitemap."""
 
     def add(self, sitemap: Sitemap, preloaded: Preloaded | None = None) -> Sitemap:
         self.roots.append(sitemap)
@@ -174,4 +176,6 @@ def _add_guesses(start: Start, base: Address) -> list[str]:
             start.add(sitemap, Preloaded(fetched, document))
         elif defect and defect.rule in ("fetch-failed", "http-error") and defect.value != "404":
             problems.append(f"{fetched.address.path}: {defect}")
+            if defect.rule == "fetch-failed" or int(defect.value or 0) in PASSING_STATUSES:
+                start.doubts.append(problems[-1])
     return problems

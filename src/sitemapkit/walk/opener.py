@@ -1,4 +1,4 @@
-"""The work on one file that is done ahead of its turn: fetch, inflate, judge and, if large, read."""
+"""The work on a file ahead of its turn: fetch, inflate, judge and, if it is large, read."""
 
 import os
 import threading

@@ -1,6 +1,7 @@
 """The tree as it grows. Each address has one file in it, however often it is listed."""
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
@@ -16,11 +17,12 @@ from sitemapkit.walk.sitemap import Listing, Sitemap
 
 
 class Registry:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, wanted: Callable[[Sitemap], bool] | None) -> None:
         self.files: list[Sitemap] = []
         """By `number`."""
         self._options = options
-        self._wanted = any_pattern(options.children, "--children")
+        self._pattern = any_pattern(options.children, "--children")
+        self._is_wanted = wanted
         self._chosen: set[Sitemap] = set()
         self._claims: dict[tuple[Path | Site | None, Address], Sitemap] = {}
         self._admitted: dict[Site, int] = {}
@@ -56,6 +58,8 @@ class Registry:
             holder = self.claim(child, address) if address else child
             if holder is child:
                 self._admit(child, True)
+                if self._is_wanted and child.status == "pending" and not self._is_wanted(child):
+                    child.mark_skipped("asked", "not checked yet")
                 if wanted:
                     self._chosen.add(child)
                 elif child.status == "pending" or child.skip == "not-local":
@@ -69,9 +73,9 @@ class Registry:
         return index.children
 
     def _are_wanted(self, index: Sitemap, links: list[ChildLink]) -> list[bool]:
-        if not self._wanted or index in self._chosen:
+        if not self._pattern or index in self._chosen:
             return [True] * len(links)
-        return pl.Series([link.url for link in links]).str.contains(self._wanted).to_list()
+        return pl.Series([link.url for link in links]).str.contains(self._pattern).to_list()
 
     def _admit(self, sitemap: Sitemap, may_skip: bool) -> None:
         sitemap.number = len(self.files)

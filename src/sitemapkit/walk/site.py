@@ -112,7 +112,8 @@ class Site:
         fetched = self.follow(request, lambda _: True, _ROBOTS_REDIRECTS)
         response, file = fetched.response, RobotsFile(fetched.address)
         try:
-            if fetched.error and fetched.error.defect.rule == "fetch-failed":
+            # Redirects that lead nowhere count as a 404.
+            if fetched.error and response is None and fetched.error.defect.rule == "fetch-failed":
                 raise fetched.error
             if response and response.ok:
                 if response.cut:

@@ -28,7 +28,10 @@ _OVERHEAD_BYTES = 4096
 
 
 class Walk:
-    """One run over some targets. Use it as a context manager, and `read` once."""
+    """One run over some targets. Use it as a context manager, and `read` once.
+
+    A child that `wanted` refuses is left for a later run.
+    """
 
     def __init__(
         self,
@@ -37,6 +40,7 @@ class Walk:
         progress: ProgressCallback | None = None,
         cancel: threading.Event | None = None,
         throttle: Throttle | None = None,
+        wanted: Callable[[Sitemap], bool] | None = None,
     ) -> None:
         self._targets = [targets.classify(target) for target in targets.flatten(given)]
         if not self._targets:
@@ -44,7 +48,7 @@ class Walk:
         self.options = options
         self.starts: list[Start] = []
         self.cancel = cancel or threading.Event()
-        self._registry = Registry(options)
+        self._registry = Registry(options, wanted)
         self.files = self._registry.files
         """Indexed by the `file` column of a batch."""
         self._progress = progress

@@ -85,7 +85,9 @@ _WHY_INVALID = (
 
 @INVALID_LASTMOD.in_entries
 def _invalid(scan: Scan) -> Iterator[Hits]:
-    yield Hits(scan.shared(_lastmods).invalid, _WHY_INVALID)
+    in_rss = pl.col("file").is_in(scan.batch.files_of_kind("rss"))
+    why = pl.when(in_rss).then(pl.lit("not an RFC 822 date with a zone")).otherwise(_WHY_INVALID)
+    yield Hits(scan.shared(_lastmods).invalid, why)
 
 
 FUTURE_LASTMOD = Rule(

@@ -39,8 +39,11 @@ def _sorted_links(scan: Scan) -> _Links:
     if not rows.select(alternate.all()).item():
         alternate = pl.col("rel").str.to_lowercase().eq_missing("alternate")
     if rows["hreflang"].has_nulls():
-        # Without a code it is another kind of link, such as to a mobile or an AMP page.
-        rows = rows.filter(_CODE.is_not_null() | (alternate & ~pl.col("tag").str.contains("media")))
+        # Without a code it may be another kind of link: to an app, or a mobile or AMP page.
+        to_a_page = (
+            alternate & _HREF.str.starts_with("http") & ~pl.col("tag").str.contains("media=")
+        )
+        rows = rows.filter(_CODE.is_not_null() | to_a_page)
     sound = alternate & _CODE.is_not_null() & values.is_readable_url(_HREF).fill_null(False)
     is_sound = rows.select(sound).to_series()
     usable = rows if is_sound.all() else rows.filter(is_sound)

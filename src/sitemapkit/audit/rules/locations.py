@@ -38,7 +38,9 @@ MISSING_LOC = Rule(
 
 @MISSING_LOC.in_entries
 def _without_loc(scan: Scan) -> Iterator[Hits]:
-    yield from _having(scan, "absent", "the entry has no <loc>")
+    if len(scan.odd_links):
+        needed = "link" if scan.batch.files_of_kind("rss", "atom") else "<loc>"
+        yield from _having(scan, "absent", f"the entry has no {needed}")
     yield from _having(scan, "empty", "the <loc> is empty")
     yield from _having(scan, "bare", "the URL is not inside a <loc>")
     if (outside := scan.batch.slots["name"] == "loc").any():

@@ -1,0 +1,152 @@
+import gzip
+import zlib
+
+import pytest
+
+import sitemapkit
+from tests.support.xml import NS, entry, urlset
+
+A, B, C = (f"https://example.com/{name}" for name in "abc")
+
+
+def read(data, **options):
+    data = data.encode() if isinstance(data, str) else data
+    result = sitemapkit.urls(data, **options)
+    urls = list(result)
+    findings = sitemapkit.check(data, **options).findings
+    return urls, [(f.rule, f.line) for f in findings], result.complete
+
+
+@pytest.mark.parametrize(
+    ("written", "url"),
+    [
+        (f"{B}?x=1&y=2&amp;z=3", f"{B}?x=1&y=2&z=3"),
+        (f"{B}?x=1&region=eu&copy=2", f"{B}?x=1&region=eu&copy=2"),
+        (f"{B}\x0b\x1fc", f"{B}%0B%1Fc"),
+        (f"\x00{B}", B),
+        (f"{B}]]>", B),
+    ],
+)
+def test_a_repair_keeps_the_url_and_names_its_line(written, url):
+    assert read(urlset(A, written, C)) == ([A, url, C], [("malformed-xml", 4)], True)
+
+
+def test_bytes_that_are_not_utf8_are_kept_percent_encoded():
+    data = urlset(A, f"{B}é").encode("latin-1")
+    assert read(data) == ([A, f"{B}%E9"], [("wrong-encoding", 4)], True)
+
+
+@pytest.mark.parametrize("encoding", ["iso-8859-1", "utf-16", "windows-1252"])
+def test_a_declared_encoding_is_read_and_reported(encoding):
+    urls, findings, complete = read(urlset(f"{A}é").replace("UTF-8", encoding).encode(encoding))
+    assert (urls, findings[0], complete) == ([f"{A}é"], ("wrong-encoding", 1), True)
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        f"<url><loc>{B}</url>",
+        f"<url><loc>{B}<loc></url>",
+        f"<url><loc>{B}</loc>",
+        f"<url><loc>{B}</loc</url>",
+    ],
+)
+def test_an_entry_with_a_missing_end_tag_is_recovered(broken):
+    assert read(urlset(A, broken, C)) == ([A, B, C], [("malformed-xml", 4)], True)
+
+
+def test_a_file_cut_anywhere_never_gives_half_a_url():
+    data = urlset(A, entry(f"{B}/long", "<lastmod>2026-10-15</lastmod>"), C)
+    for end in range(len(data.rstrip()) - 1):
+        result = sitemapkit.urls(data[:end].encode())
+        urls = list(result)
+        assert urls == [A, f"{B}/long", C][: len(urls)]
+        assert len(urls) >= data[:end].count("</loc>")
+        assert not result.complete
+
+
+def test_lines_stay_exact_past_65535_and_after_repairs():
+    many = [f"<url>\n<loc>{A}{n}</loc>\n<!--\n-->{' ' * 100}</url>" for n in range(40_000)]
+    text = urlset(f"{A}?a&b", *many, f"{B}?c&d", entry(C, "\n<priority>2</priority>"))
+    assert read(text)[1] == [
+        ("malformed-xml", 3),
+        ("malformed-xml", 160_004),
+        ("invalid-priority", 160_006),
+    ]
+
+
+def test_a_one_line_file_gives_the_number_of_the_entry():
+    data = urlset(A, f"{B}?a&b", entry(C, "<priority>2</priority>")).replace("\n", "").encode()
+    report = sitemapkit.check(data)
+    assert [(f.line, f.entry) for f in report.findings] == [(1, 2), (1, 3)]
+    assert "(entry 3)" in report.render()
+
+
+def test_entities_of_a_doctype_are_neither_expanded_nor_fetched(site):
+    doctype = (
+        f'<!DOCTYPE urlset SYSTEM "{site.url}" [<!ENTITY a "x"><!ENTITY b SYSTEM "{site.url}">]>'
+    )
+    text = f'{doctype}<urlset xmlns="{NS}">{entry(A)}{entry(B + "&a;")}{entry(C + "&b;")}</urlset>'
+    urls, findings, complete = read(text)
+    assert (urls, complete, site.requests) == ([A], False, [])
+    assert {rule for rule, _ in findings} == {"malformed-xml"}
+
+
+def test_output_before_the_xml_is_one_finding():
+    assert read("<b>Warning</b>: oops\n" + urlset(A)) == ([A], [("malformed-xml", 1)], True)
+
+
+@pytest.mark.parametrize("size", [1, 40, 10_000])
+def test_gzip_in_several_members_is_read_whole(size):
+    data = urlset(*(f"{A}{n}" for n in range(500))).encode()
+    members = b"".join(gzip.compress(data[n : n + size]) for n in range(0, len(data), size))
+    assert read(members) == ([f"{A}{n}" for n in range(500)], [], True)
+
+
+def test_cut_gzip_gives_its_whole_urls_and_one_finding():
+    wanted = [f"{A}{n * 7919}" for n in range(2000)]
+    urls, findings, complete = read(gzip.compress(urlset(*wanted).encode())[:4000])
+    assert len(urls) > 500
+    assert (urls, [rule for rule, _ in findings], complete) == (
+        wanted[: len(urls)],
+        ["bad-gzip"],
+        False,
+    )
+
+
+def test_damaged_gzip_gives_no_urls_since_any_may_be_wrong():
+    packed = bytearray(gzip.compress(urlset(A, B).encode(), zlib.Z_NO_COMPRESSION))
+    packed[packed.index(b"com/a") + 4] = ord("z")
+    assert read(bytes(packed)) == ([], [("bad-gzip", None)], False)
+
+
+def test_a_text_sitemap_as_people_type_it():
+    urls, findings, complete = read(f"\ufeffOur pages\r\n\r\n  {A}  \r\n{B}?a=1&b=2\r{C}")
+    assert (urls, findings, complete) == ([A, f"{B}?a=1&b=2", C], [("invalid-url", 1)], True)
+
+
+def test_feeds_give_their_links_and_dates():
+    rss = f"<rss><channel><link>{C}</link><item><link>{A}</link>"
+    rss += "<pubDate>Thu, 15 Oct 2026 14:30:00 +0200</pubDate></item></channel></rss>"
+    atom = f'<feed xmlns="http://purl.org/atom/ns#"><entry><link rel="edit" href="{C}"/>'
+    atom += f'<link href="{B}"/><modified>2026-10-15T00:00:00Z</modified></entry></feed>'
+    table = sitemapkit.urls(rss.encode(), atom.encode()).to_polars()
+    assert table["loc", "lastmod"].rows() == [
+        (A, "2026-10-15T14:30:00+02:00"),
+        (B, "2026-10-15T00:00:00Z"),
+    ]
+
+
+def test_upper_case_tags_are_read_and_reported():
+    urls, findings, _ = read(f'<URLSET xmlns="{NS}"><URL><LOC>{A}</LOC></URL></URLSET>')
+    assert (urls, {rule for rule, _ in findings}) == ([A], {"wrong-tag-case"})
+
+
+def test_placeholders_are_reported_and_never_returned():
+    urls, findings, _ = read(urlset("None", A, "undefined"), base_url="https://example.com")
+    assert (urls, findings) == ([A], [("invalid-url", 3), ("invalid-url", 5)])
+
+
+def test_a_raw_greater_than_sign_is_legal_anywhere():
+    text = f'<urlset xmlns="{NS}">><url a=">"><loc>{A}?x=></loc></url></urlset>'
+    assert list(sitemapkit.urls(text.encode())) == [f"{A}?x=>"]

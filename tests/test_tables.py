@@ -1,0 +1,39 @@
+from contextlib import closing
+from unittest import mock
+
+import polars as pl
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sitemapkit.tables import seen, spill
+
+
+@given(
+    st.lists(st.lists(st.text('abé\n,"', max_size=3), max_size=12), max_size=8),
+    st.sampled_from([1, 3, 2**63]),
+)
+def test_seen_is_exact_even_when_hashes_collide(batches, distinct_hashes):
+    firsts = {}
+    colliding = mock.patch.object(seen, "_hashed", lambda keys: keys.hash() % distinct_hashes)
+    with colliding, closing(seen.Seen()) as subject:
+        for number, keys in enumerate(batches):
+            marks = [100 * number + place for place in range(len(keys))]
+            expected = [
+                None if firsts.setdefault(key, mark) == mark else firsts[key]
+                for key, mark in zip(keys, marks, strict=True)
+            ]
+            found = subject.add(pl.Series(keys, dtype=pl.String), pl.Series(marks, dtype=pl.UInt32))
+            assert found.to_list() == expected
+        assert subject.count == len(firsts)
+        assert subject.marks(pl.Series([*firsts, "other"])).to_list() == [*firsts.values(), None]
+
+
+def test_a_spill_keeps_its_rows_in_order_across_files():
+    parts = [pl.DataFrame({"text": [f"row {n} {m}" for m in range(n)]}) for n in range(30)]
+    with (
+        mock.patch.object(spill, "_HELD_BYTES", 200),
+        closing(spill.Spill(parts[1].schema)) as table,
+    ):
+        for part in parts:
+            table.add(part)
+        assert table.scan().collect().equals(pl.concat(parts[1:]))
