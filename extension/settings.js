@@ -1,0 +1,1 @@
+export const PORT = 8740;
