@@ -71,8 +71,13 @@ def _translated(p: Page, own: int, original: int, images: int) -> str:
 
 
 def _by_language(p: Page) -> str:
-    """Each language in files of its own, so that every return link lies in another file."""
+    """Each language in files of its own, so that every return link lies in another file.
+
+    One entry in 1,000 is instead a page that every file lists.
+    """
     child, place = divmod(p.number, 50_000)
+    if place % 1_000 == 999:
+        return _entry(page(p.base, place))
     return _translated(p, child % 3, child // 3 * 50_000 + place, images=0)
 
 

@@ -6,7 +6,7 @@ from benchmarks.cases.reading import SCRAPY, checked
 
 # Entries in a child, where 50,000 would be over a limit.
 _SMALLER = {"hreflang": 24_000, "video": 25_000}
-_DISTINCT = {"duplicates": 50_000}
+_DISTINCT = {"duplicates": 50_000, "languages": 6 * 49_950 + 50}
 # Most of a text file's bytes are URLs, so it is not compared by the byte.
 _UNBOUND = ("text",)
 

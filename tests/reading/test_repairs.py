@@ -150,3 +150,8 @@ def test_placeholders_are_reported_and_never_returned():
 def test_a_raw_greater_than_sign_is_legal_anywhere():
     text = f'<urlset xmlns="{NS}">><url a=">"><loc>{A}?x=></loc></url></urlset>'
     assert list(sitemapkit.urls(text.encode())) == [f"{A}?x=>"]
+
+
+@pytest.mark.parametrize("rest", ["", " --><urlset xml"])
+def test_an_entry_in_a_comment_before_a_cut_root_is_no_entry(rest):
+    assert read(f"<!-- {entry(A)}{rest}") == ([], [("malformed-xml", 1)], False)

@@ -145,9 +145,10 @@ class Batch:
         """The known elements that occur at all."""
         return set(self.elements["name"].unique().drop_nulls())
 
-    def mentions(self, text: bytes) -> bool:
-        """Whether this occurs anywhere below the roots: a quick way to rule something out."""
-        return any(text in piece.body for piece in self._pieces)
+    @property
+    def declares_namespaces(self) -> bool:
+        """False if no element below the roots does. Labels are the tags until any is resolved."""
+        return not self.elements["label"].equals(self.elements["tag"])
 
     @cached_property
     def cut_slots(self) -> pl.Series:

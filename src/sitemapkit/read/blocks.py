@@ -96,14 +96,13 @@ class Blocks:
 
 
 def alternates(batch: Batch) -> pl.DataFrame:
-    """`slot`, `token`, `tag`, `rel`, `hreflang` and `href` of each `xhtml:link`."""
+    """`slot`, `token`, `rel`, `hreflang`, `href` and `media` of each `xhtml:link`."""
     links = batch.elements.select("slot", "token", "tag").filter(
         batch.elements.select((_NAME == "xhtml:link") & (_LEVEL == 1)).to_series()
     )
     written = markup.attributes(links["tag"])
-    return links.with_columns(
-        markup.attribute(written, name) for name in ("rel", "hreflang", "href")
-    )
+    names = ("rel", "hreflang", "href", "media")
+    return links.with_columns(markup.attribute(written, name) for name in names)
 
 
 def extension_columns(batch: Batch, slots: pl.Series) -> list[pl.Series]:
@@ -118,8 +117,7 @@ def extension_columns(batch: Batch, slots: pl.Series) -> list[pl.Series]:
         links = alternates(batch).filter(
             pl.col("rel").fill_null("alternate").str.to_lowercase() == "alternate"
         )
-        media = markup.attribute(markup.attributes(links["tag"]), "media")
-        structs = links.select(pl.struct("hreflang", "href", media)).to_series()
+        structs = links.select(pl.struct("hreflang", "href", "media")).to_series()
         found["alternates"] = grouped(structs, links["slot"], len(batch.slots))
     return [
         found[name].gather(slots).alias(name)

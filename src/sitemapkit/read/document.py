@@ -33,17 +33,20 @@ class Document:
     extensions: frozenset[str] = frozenset()
     """The customary prefixes of the namespaces that its root declares."""
     entry_end: bytes = b"</url>"
-    _last_place: tuple[int, Place] = field(default=(0, Place()), repr=False)
+    _counted: dict[bytes, tuple[int, int]] = field(default_factory=dict, repr=False)
 
     def place(self, offset: int) -> Place:
-        """Counting on from the last answer keeps a pass through the file linear."""
-        known_offset, known = self._last_place if self._last_place[0] <= offset else (0, Place())
-        place = known._replace(entry_end=self.entry_end).after(self.data[known_offset:offset])
-        self._last_place = offset, place
-        return place
+        return Place(self.line(offset), 1 + self._count(self.entry_end, offset), self.entry_end)
 
     def line(self, offset: int) -> int:
-        return self.place(offset).line
+        return 1 + self._count(b"\n", offset)
+
+    def _count(self, mark: bytes, end: int) -> int:
+        """Counting on from the last answer keeps a pass through the file linear."""
+        known, count = self._counted.get(mark, (0, 0))
+        count += self.data.count(mark, known, end) - self.data.count(mark, end, known)
+        self._counted[mark] = end, count
+        return count
 
     def report_cut(self, defect: Defect) -> None:
         """The content stops short: one finding, under the cause nearest to the source."""

@@ -27,12 +27,13 @@ def escaped(text: pl.Expr) -> pl.Expr:
 def flattened(data: bytes, hidden_break: str = HIDDEN_BREAK) -> bytes:
     """XML with CDATA as escaped text, and no comments or instructions."""
     # A search for one rare byte is far quicker than any for two.
-    openers = [f"<{mark}" for mark in "!?" if mark.encode() in data]
+    openers = [b"<" + mark for mark in (b"!", b"?") if mark in data]
     if not openers:
         return data
-    xml = pl.Series("part", [data]).cast(pl.String)
-    if not any(xml.str.contains(opener, literal=True).item() for opener in openers):
+    xml = pl.Series("part", [data])
+    if not any(xml.bin.contains(opener).item() for opener in openers):
         return data
+    xml = xml.cast(pl.String)
     part = pl.col("part")
     parts = xml.to_frame().select(part.str.split(_OPAQUE, literal=False, inclusive=True).explode())
     halves = pl.col("halves").struct
@@ -97,6 +98,8 @@ def attributes(tags: pl.Series) -> pl.Series:
 def attribute(written: pl.Series, name: str) -> pl.Series:
     """One attribute's value, from what `attributes` returned."""
     rest = written.str.splitn(f' {name}="', 2).struct[1]
+    if rest.null_count() == len(rest):
+        return rest.alias(name)
     return values(rest.str.split_exact('"', 0).struct[0]).alias(name)
 
 

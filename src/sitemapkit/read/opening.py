@@ -68,7 +68,9 @@ def _recognise(data: bytes) -> tuple[Kind, int]:
         raise UnreadableError("not-a-sitemap", f"the root element is <{shown}>", shown, line)
     page = _HTML_PAGE.search(head)
     # Such as a PHP warning, printed ahead of the sitemap.
-    for start in _XML_START.finditer(head, 0, page.start() if page else len(head)):
+    first = prolog.skip(head, 0)
+    last = 0 if head.startswith((b"<!--", b"<?"), first) else page.start() if page else len(head)
+    for start in _XML_START.finditer(head, first, last):
         if (tag := prolog.first_tag(data, start.start())) and (kind := prolog.kind_of(tag["name"])):
             return kind, start.start()
         if not start[0].startswith(b"<?"):

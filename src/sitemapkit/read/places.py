@@ -5,6 +5,8 @@ from collections.abc import Callable
 from itertools import accumulate, repeat
 from typing import NamedTuple
 
+import polars as pl
+
 
 class Place(NamedTuple):
     """The start of a stretch of bytes."""
@@ -12,11 +14,6 @@ class Place(NamedTuple):
     line: int = 1
     entry: int = 1
     entry_end: bytes = b"</url>"
-
-    def after(self, passed: bytes) -> "Place":
-        return self._replace(
-            line=self.line + passed.count(b"\n"), entry=self.entry + passed.count(self.entry_end)
-        )
 
 
 class Occurrences(NamedTuple):
@@ -40,16 +37,15 @@ def replace_all(
     between, matches = parts[:-1:2], parts[1::2]
     lines = accumulate(map(bytes.count, between, repeat(b"\n")), initial=start.line)
     entries = accumulate(map(bytes.count, between, repeat(start.entry_end)), initial=start.entry)
-    # Several in one entry on one line are one defect.
-    first_at = dict(zip(list(zip(lines, entries, strict=True))[:0:-1], matches[::-1], strict=True))
     replacements = {match: replacement(match) for match in set(matches)}
     parts[1::2] = map(replacements.__getitem__, matches)
-    found = {match: Occurrences(_shown(match, new), [], []) for match, new in replacements.items()}
-    for (line, entry), match in reversed(first_at.items()):
-        where = found[match]
-        where.lines.append(line)
-        where.entries.append(entry)
-    return b"".join(parts), sorted((w for w in found.values() if w.lines), key=lambda w: w.lines[0])
+    places = pl.DataFrame({"match": matches, "line": [*lines][1:], "entry": [*entries][1:]})
+    # Several in one entry on one line are one defect.
+    places = places.unique(["line", "entry"], keep="first", maintain_order=True)
+    return b"".join(parts), [
+        Occurrences(_shown(match, replacements[match]), *where)
+        for match, *where in places.group_by("match", maintain_order=True).all().iter_rows()
+    ]
 
 
 def _shown(match: bytes, replacement: bytes) -> str:

@@ -123,7 +123,10 @@ def repair(
         # It lay in a comment or an instruction, and went with it.
         defects.append(Defect("malformed-xml", first.fault, None, (place.line + first.line,)))
     document.defects.extend(defects)
-    return body.replace(_LEGAL_HIDDEN_BREAK, _HIDDEN_BREAK), verdict
+    # The test for its rare first byte is far quicker than the search.
+    if _LEGAL_HIDDEN_BREAK[0] in body:
+        body = body.replace(_LEGAL_HIDDEN_BREAK, _HIDDEN_BREAK)
+    return body, verdict
 
 
 def _judged(opening: Opening, body: bytes) -> Verdict:

@@ -43,7 +43,7 @@ def _body(
                 closing = limit = end = position + early
                 body = body[:early]
                 verdict = _judged(root, body)
-            elif end < limit and _is_unfinished(root, body):
+            elif end < limit and _is_unfinished(root, body, verdict):
                 # The end tag that it was cut at may belong to an element inside an entry.
                 whole = _judged(root, data[position:limit])
                 if not whole.fault:
@@ -86,9 +86,10 @@ def _judged(root: Root, body: bytes) -> Verdict:
     return judge(root.start_tag, body, root.end_tag)
 
 
-def _is_unfinished(root: Root, body: bytes) -> bool:
+def _is_unfinished(root: Root, body: bytes, verdict: Verdict) -> bool:
     """Whether the only fault shows at the very end."""
-    return _judged(root, body + b"\n").line > body.count(b"\n")
+    last_line = body.count(b"\n")
+    return verdict.line >= last_line and _judged(root, body + b"\n").line > last_line
 
 
 def _cut(document: Document, root: Root, start: int, limit: int) -> int:

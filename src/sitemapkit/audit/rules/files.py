@@ -96,7 +96,7 @@ WRONG_NAMESPACE = Rule(
 
 @WRONG_NAMESPACE.in_entries
 def _declared_inside(scan: Scan) -> Iterator[Hits]:
-    if not scan.batch.mentions(b"xmlns"):
+    if not scan.batch.declares_namespaces:
         return
     tag = pl.col("tag")
     rows = scan.batch.elements.filter(

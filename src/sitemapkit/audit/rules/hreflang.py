@@ -40,9 +40,7 @@ def _sorted_links(scan: Scan) -> _Links:
         alternate = pl.col("rel").str.to_lowercase().eq_missing("alternate")
     if rows["hreflang"].has_nulls():
         # Without a code it may be another kind of link: to an app, or a mobile or AMP page.
-        to_a_page = (
-            alternate & _HREF.str.starts_with("http") & ~pl.col("tag").str.contains("media=")
-        )
+        to_a_page = alternate & _HREF.str.starts_with("http") & pl.col("media").is_null()
         rows = rows.filter(_CODE.is_not_null() | to_a_page)
     sound = alternate & _CODE.is_not_null() & values.is_readable_url(_HREF).fill_null(False)
     is_sound = rows.select(sound).to_series()
