@@ -39,3 +39,9 @@ def test_percent_encoding_is_normalised_on_both_sides():
 
 def test_another_google_crawlers_group_does_not_apply():
     assert blocked("\ufeffUser-agent: Googlebot-Image\nDisallow: /", "/a") == [False]
+
+
+def test_thousands_of_rules_and_a_line_of_wildcards():
+    rules = "".join(f"Disallow: /*/{n}$\nAllow: /keep/{n}$\n" for n in range(3_000))
+    text = f"User-agent: *\nDisallow: /{'a*' * 20_000}\n{rules}"
+    assert blocked(text, "/x/2999", "/keep/7", "/x/3000") == [True, False, False]

@@ -1,4 +1,5 @@
 import gzip
+from unittest import mock
 
 import pytest
 
@@ -148,3 +149,17 @@ def test_standard_input_and_gzipped_files(cli, tmp_path):
 def test_a_mistyped_file_name_is_no_domain():
     with pytest.raises(sitemapkit.UsageError, match="No such file"):
         sitemapkit.urls("sitemap.xml.gz")
+
+
+def test_nested_indexes_cannot_grow_the_tree_far_past_the_file_limit(site):
+    site.fallback = lambda handler: index(*(site / f"{handler.path}/{n}" for n in range(100)))
+    with mock.patch("sitemapkit.walk.registry.MAX_ENTRIES", 100):
+        tree = sitemapkit.tree(site / "i", max_files=20)
+    assert len(tree.sitemaps) < 150
+    assert any("99 more of this index" in (sitemap.cause or "") for sitemap in tree.sitemaps)
+
+
+def test_a_file_name_that_is_not_utf8(tmp_path):
+    path = write(tmp_path, {"caf\udce9.xml": urlset("/relative")}) / "caf\udce9.xml"
+    assert sitemapkit.urls(path).to_polars()["loc"].to_list() == ["/relative"]
+    assert "relative-url" in sitemapkit.check(path).render("sarif")

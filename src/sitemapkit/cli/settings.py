@@ -1,6 +1,6 @@
 """`sitemapkit.toml`, or `[tool.sitemapkit]` in `pyproject.toml`. The command line wins."""
 
-from difflib import get_close_matches
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,11 @@ _FOR_CHECK: dict[str, type | tuple[type, ...]] = {
     "base-url": str,
 }
 _KINDS = _FOR_READING | _FOR_CHECK
+_IN_WORDS: dict[object, str] = {
+    str: "text in quotes",
+    list: "a list of texts",
+    dict: "a table of texts",
+}
 _SYNONYMS = {"allow-host": "allow-hosts", "header": "headers", "severities": "severity"}
 
 
@@ -81,12 +86,17 @@ def _checked(key: str, value: Any, path: Path) -> tuple[str, Any]:
     name = key.lower().replace("_", "-")
     name = _SYNONYMS.get(name, name)
     if name not in _KINDS:
+        from difflib import get_close_matches
+
         known = get_close_matches(name, _KINDS, 1) or _KINDS
         raise UsageError(f"{path}: there is no setting {key!r}. Try {', '.join(known)}")
     if _KINDS[name] is list and isinstance(value, str):
         value = [value]
+    if _KINDS[name] in (int, _NUMBER) and isinstance(value, str):
+        with suppress(ValueError):
+            value = int(value) if _KINDS[name] is int else float(value)
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     is_right = isinstance(value, _KINDS[name]) and not isinstance(value, bool)
     if not is_right or not all(isinstance(item, str) for item in inner):
-        raise UsageError(f"{path}: {key} has the wrong type; see docs/settings.md")
+        raise UsageError(f"{path}: {key} must be {_IN_WORDS.get(_KINDS[name], 'a number')}")
     return name, value

@@ -6,16 +6,22 @@ hold the matching equal to Protego's.
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 import polars as pl
 
 from sitemapkit.protocol.limits import ROBOTS_BYTES
+from sitemapkit.tables.rows import constant
 from sitemapkit.tables.urls import comparable_path, comparable_paths
 
 _RECORD = re.compile(r"\s*([A-Za-z-]+)(?:\s*:\s*|\s+(?=\S+$))(.*)")
 _TELLTALE = re.compile(rb"^\s*(?:user-agent|sitemap|disallow)\s*:", re.IGNORECASE | re.MULTILINE)
 _AGENT = "googlebot"
+# Google reads no more of a line.
+_LINE_BYTES = 16_664
+_GROUP_CHARACTERS = 8_000
 
 
 class Declaration(NamedTuple):
@@ -33,7 +39,14 @@ class _PathRule(NamedTuple):
     @property
     def regex(self) -> str:
         parts = re.split(r"\*+", comparable_path(self.pattern.removesuffix("$")))
-        return "^" + ".*".join(map(pl.escape_regex, parts)) + "$" * self.pattern.endswith("$")
+        return "^" + "[!-~]*".join(map(pl.escape_regex, parts)) + "$" * self.pattern.endswith("$")
+
+
+class _Group(NamedTuple):
+    """Rules that one search can rule out together."""
+
+    any_regex: str
+    rules: list[tuple[_PathRule, str]]
 
 
 @dataclass
@@ -49,23 +62,30 @@ class Robots:
     def blocking_rule(self, paths: pl.Series) -> pl.Series:
         """For each path with its query: the line that disallows it, in words, or null."""
         paths = comparable_paths(paths)
-        verdict = pl.repeat(None, len(paths), dtype=pl.UInt32, eager=True)
-        disallowing = [rule.regex for rule in self._rules if not rule.allows]
-        suspect = pl.repeat(False, len(paths), eager=True)
-        for start in range(0, len(disallowing), 200):
-            suspect |= paths.str.contains("|".join(disallowing[start : start + 200]))
-        rows = (suspect & (paths != "/robots.txt")).arg_true()
-        for number, rule in enumerate(self._rules):
-            if rows.is_empty():
-                break
-            matches = paths.gather(rows).str.contains(rule.regex)
-            if not rule.allows:
-                verdict.scatter(rows.filter(matches), number)
-            rows = rows.filter(~matches)
-        wordings = [
-            f"Disallow: {rule.pattern} (robots.txt line {rule.line})" for rule in self._rules
-        ]
-        return pl.Series(wordings, dtype=pl.String).gather(verdict)
+        verdict = constant(None, len(paths), pl.String)
+        undecided = paths != "/robots.txt"
+        for group in self._groups:
+            rows = (undecided & paths.str.contains(group.any_regex)).arg_true()
+            undecided.scatter(rows, False)
+            for rule, regex in group.rules:
+                if rows.is_empty():
+                    break
+                matches = paths[rows].str.contains(regex)
+                if not rule.allows and matches.any():
+                    wording = f"Disallow: {rule.pattern} (robots.txt line {rule.line})"
+                    verdict.scatter(rows.filter(matches), wording)
+                rows = rows.filter(~matches)
+        return verdict
+
+    @cached_property
+    def _groups(self) -> list[_Group]:
+        # An Allow that is weaker than every Disallow, such as `Allow: /`, changes nothing.
+        last = max((n for n, rule in enumerate(self._rules) if not rule.allows), default=-1)
+        rules = [(rule, rule.regex) for rule in self._rules[: last + 1]]
+        ends = accumulate(len(regex) for _, regex in rules)
+        runs = groupby(zip(ends, rules, strict=True), lambda item: item[0] // _GROUP_CHARACTERS)
+        groups = ([rule for _, rule in run] for _, run in runs)
+        return [_Group("|".join(regex for _, regex in group), group) for group in groups]
 
 
 def looks_like_robots(head: bytes) -> bool:
@@ -81,7 +101,9 @@ def parse_robots(data: bytes) -> Robots:
     for number, raw in enumerate(data.splitlines(keepends=True), 1):
         offset += len(raw)
         late = offset - len(raw) + len(raw.rstrip()) > ROBOTS_BYTES
-        record = _RECORD.fullmatch(raw.decode("utf-8-sig", "replace").partition("#")[0].strip())
+        record = _RECORD.fullmatch(
+            raw[:_LINE_BYTES].decode("utf-8-sig", "replace").partition("#")[0].strip()
+        )
         if not record:
             continue
         key, value = record[1].lower(), record[2]

@@ -16,6 +16,7 @@ from sitemapkit.walk.loading import document_of
 from sitemapkit.walk.site import Fetched, RobotsFile, Site
 from sitemapkit.walk.sitemap import Sitemap
 from sitemapkit.walk.targets import Remote
+from sitemapkit.wording import printable
 
 USUAL_NAMES = (
     "sitemap.xml",
@@ -172,7 +173,9 @@ def _add_guesses(start: Start, base: Address) -> list[str]:
             contents.append(document.data if document else b"")
             fetched.redirects = []
             path = site.folder and not site.origin and site.folder.locate(fetched.address)
-            sitemap = Sitemap(str(path or fetched.address), site, fetched.address, guessed=True)
+            sitemap = Sitemap(
+                printable(str(path or fetched.address)), site, fetched.address, guessed=True
+            )
             start.add(sitemap, Preloaded(fetched, document))
         elif defect and defect.rule in ("fetch-failed", "http-error") and defect.value != "404":
             problems.append(f"{fetched.address.path}: {defect}")

@@ -18,6 +18,7 @@ from sitemapkit.walk.discovery import USUAL_NAMES, Preloaded, Start, add_entry_p
 from sitemapkit.walk.site import Fetched, RobotsFile, Site
 from sitemapkit.walk.sitemap import Sitemap
 from sitemapkit.walk.targets import Content, base_address
+from sitemapkit.wording import printable
 
 # Stands in for an unknown address, so that relative children resolve as they do on the web.
 UNKNOWN_BASE = Address("http://folder.invalid", "/")
@@ -25,9 +26,9 @@ _SAMPLE = 200
 
 
 def discover_folder(root: Path, options: Options) -> Start:
-    unplaced = _site(str(root), root, None, options, whole=True)
+    unplaced = _site(printable(str(root)), root, None, options, whole=True)
     base = base_address(options.base_url) if options.base_url else _folder_base(root, unplaced)
-    site = _site(str(root), root, base, options, whole=True)
+    site = _site(printable(str(root)), root, base, options, whole=True)
     base = base or UNKNOWN_BASE
     file = site.read_robots(Address(base.origin, base.path + "robots.txt"))
     site.adopt_robots(file)
@@ -44,6 +45,7 @@ def discover_folder(root: Path, options: Options) -> Start:
 def discover_file(target: Path | Content | None, options: Options) -> Start:
     path = target if isinstance(target, Path) else None
     name = target.name if isinstance(target, Content) else str(path or "(standard input)")
+    name = printable(name)
     fetched = Fetched(UNKNOWN_BASE)
     try:
         body = target.data if isinstance(target, Content) else read_file(path, options.max_size)

@@ -1,6 +1,7 @@
 """The tree as it grows. Each address has one file in it, however often it is listed."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import polars as pl
 from sitemapkit.options import Options
 from sitemapkit.protocol import addresses
 from sitemapkit.protocol.addresses import Address
+from sitemapkit.protocol.limits import MAX_ENTRIES
 from sitemapkit.tables.text import any_pattern
 from sitemapkit.walk.reading import ChildLink
 from sitemapkit.walk.scope import reason_to_skip
@@ -25,7 +27,7 @@ class Registry:
         self._is_wanted = wanted
         self._chosen: set[Sitemap] = set()
         self._claims: dict[tuple[Path | Site | None, Address], Sitemap] = {}
-        self._admitted: dict[Site, int] = {}
+        self._admitted = Counter[Site]()
         self._lock = threading.Lock()
 
     @property
@@ -49,7 +51,12 @@ class Registry:
 
     def add_children(self, index: Sitemap, links: list[ChildLink]) -> list[Sitemap]:
         """The files that this index adds to the tree, or takes over from robots.txt."""
-        for link, wanted in zip(links, self._are_wanted(index, links), strict=True):
+        for done, (link, wanted) in enumerate(
+            zip(links, self._are_wanted(index, links), strict=True)
+        ):
+            if self._admitted[index.site] > self._options.max_files + MAX_ENTRIES:
+                self._add_remainder(index, links[done:])
+                break
             listing = Listing(
                 addresses.without_credentials(link.url), link.line, link.entry, link.lastmod_line
             )
@@ -72,6 +79,15 @@ class Registry:
             index.children.append(holder)
         return index.children
 
+    def _add_remainder(self, index: Sitemap, links: list[ChildLink]) -> None:
+        """Far past the limit one file stands for the rest, or nested indexes would fill memory."""
+        rest = Sitemap(addresses.without_credentials(links[0].url), index.site, None, index)
+        self._admit(rest, False)
+        rest.mark_skipped(
+            "limit", f"past --max-files, as are {len(links) - 1:,} more of this index"
+        )
+        index.children.append(rest)
+
     def _are_wanted(self, index: Sitemap, links: list[ChildLink]) -> list[bool]:
         if not self._pattern or index in self._chosen:
             return [True] * len(links)
@@ -80,9 +96,8 @@ class Registry:
     def _admit(self, sitemap: Sitemap, may_skip: bool) -> None:
         sitemap.number = len(self.files)
         self.files.append(sitemap)
+        self._admitted[sitemap.site] += 1
         if may_skip and (reason := reason_to_skip(sitemap)):
             sitemap.mark_skipped(*reason)
-            return
-        count = self._admitted[sitemap.site] = self._admitted.get(sitemap.site, 0) + 1
-        if may_skip and count > self._options.max_files:
+        elif may_skip and self._admitted[sitemap.site] > self._options.max_files:
             sitemap.mark_skipped("limit", f"past --max-files {self._options.max_files:,}")
