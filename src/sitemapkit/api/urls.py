@@ -10,12 +10,13 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
+from sitemapkit.compare.snapshot import File, Manifest
 from sitemapkit.errors import SitemapkitError, UsageError
 from sitemapkit.extract.rows import Deduplicator, page_rows
 from sitemapkit.extract.selection import Selection
 from sitemapkit.files import DiscardError, atomic_write
 from sitemapkit.options import Options
-from sitemapkit.protocol.schema import PAGES
+from sitemapkit.protocol.schema import EXTENSIONS, PAGES
 from sitemapkit.report.formats import TABLE_FORMATS, choose_format
 from sitemapkit.report.tables import write_table
 from sitemapkit.walk import targets as target_kinds
@@ -46,6 +47,8 @@ class Urls:
         """The rows left out so far as repeats."""
         self._new_walk = new_walk
         self._walk: Walk | None = None
+        self._pages: int | None = None
+        self._extensions: set[str] = set()
 
     def __iter__(self) -> Iterator[str]:
         for frame in self.frames(["loc"]):
@@ -56,6 +59,7 @@ class Urls:
         if unknown := set(columns) - set(PAGES):
             raise UsageError(f"Unknown column {unknown.pop()!r}; known: {', '.join(PAGES)}")
         self.count = self.duplicates = 0
+        self._pages, self._extensions = None, set()
         self._walk = walk = self._new_walk()
         rows = partial(
             page_rows,
@@ -68,8 +72,13 @@ class Urls:
             for frame in map(pl.concat, walk.read_groups(rows)):
                 kept = frame if self.keep_duplicates else deduplicator.thinned(frame)
                 self.count, self.duplicates = self.count + len(kept), deduplicator.dropped
+                self._extensions.update(
+                    name for name in EXTENSIONS if name in columns and kept[name].count()
+                )
                 yield kept.select(columns)
+            self._pages = None if self.keep_duplicates else deduplicator.distinct_pages
         if len(declared := self._declared_rows(walk)):
+            self._pages = None
             self.count += len(declared)
             yield declared.select(columns)
 
@@ -77,7 +86,10 @@ class Urls:
         return pl.concat([PAGES.to_frame(), *self.frames()])
 
     def write(self, file: str | os.PathLike[str] | BinaryIO, format: str | None = None) -> None:
-        """A path is written atomically, and left alone if nothing could be read."""
+        """A path is written atomically, and left alone if nothing could be read.
+
+        A Parquet file is a snapshot, which `diff` can compare.
+        """
         if not isinstance(file, str | os.PathLike):
             self._write(file, choose_format(TABLE_FORMATS, format))
             return
@@ -97,6 +109,22 @@ class Urls:
         return self._started().complete
 
     @property
+    def manifest(self) -> Manifest:
+        """What was read and what was left out, as a snapshot records it."""
+        walk = self._started()
+        guesses = (File.guess(s.site.origin, doubt) for s in walk.starts for doubt in s.doubts)
+        return Manifest(
+            [*map(File.of, walk.sitemaps), *guesses],
+            sorted({start.site.origin for start in walk.starts if start.site.origin}),
+            self.selection,
+            self.options.children,
+            self.options.follow,
+            self.count,
+            self._pages,
+            [name for name in EXTENSIONS if name in self._extensions],
+        )
+
+    @property
     def nothing_read(self) -> bool:
         pages_read = any(s.was_read and s.kind != "sitemapindex" for s in self._started().files)
         return not (self.complete or self.count or pages_read)
@@ -108,7 +136,7 @@ class Urls:
 
     def _write(self, stream: BinaryIO, format: str) -> None:
         frames = self.frames(["loc"] if format == "txt" else tuple(PAGES))
-        write_table(frames, PAGES, format, stream)
+        write_table(frames, PAGES, format, stream, lambda: self.manifest.to_metadata())
 
     def _declared_rows(self, walk: Walk) -> pl.DataFrame:
         """With `follow=False`, the entries of a robots.txt are the sitemaps that it names."""

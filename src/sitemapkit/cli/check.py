@@ -7,12 +7,13 @@ import click
 
 import sitemapkit
 from sitemapkit.cli import shared_options as shared
+from sitemapkit.cli import sites
 from sitemapkit.cli.terminal import ProgressLine, destination, say, show
 from sitemapkit.report.formats import CHECK_FORMATS, choose_format, render_check
 
 
 @click.command("check")
-@click.argument("targets", metavar="TARGET...", nargs=-1, required=True)
+@click.argument("targets", metavar="TARGET...", nargs=-1)
 @shared.format_option(CHECK_FORMATS)
 @shared.output
 @click.option("--fail-on", metavar="error|warning", help="The mildest finding that fails. [error]")
@@ -22,6 +23,7 @@ from sitemapkit.report.formats import CHECK_FORMATS, choose_format, render_check
 @shared.children
 @shared.no_follow
 @shared.base_url
+@sites.options
 @shared.quiet
 @shared.http_options
 def command(
@@ -41,8 +43,11 @@ def command(
     sitemapkit check example.com
     sitemapkit check public/ --pages all --format github
     """
-    format_name = choose_format(CHECK_FORMATS, format_name, output)
+    targets, folder = sites.resolve(targets, output, format_name, options)
     settings = shared.given(options, for_check=True)
+    if folder:
+        return sites.run(sitemapkit.check_many, targets, folder, quiet, settings)
+    format_name = choose_format(CHECK_FORMATS, format_name, output)
     # The verdict stands even if whoever reads the report, such as `head`, stops early.
     with suppress(BrokenPipeError), destination(output) as stream:
         with ProgressLine(not quiet) as line:

@@ -7,6 +7,7 @@ import click
 
 import sitemapkit
 from sitemapkit.cli import shared_options as shared
+from sitemapkit.cli import sites
 from sitemapkit.cli.file_log import FileLog
 from sitemapkit.cli.terminal import ProgressLine, say
 from sitemapkit.report.formats import BINARY_FORMATS, TABLE_FORMATS, choose_format
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @click.command("urls")
-@click.argument("targets", metavar="TARGET...", nargs=-1, required=True)
+@click.argument("targets", metavar="TARGET...", nargs=-1)
 @shared.format_option(TABLE_FORMATS)
 @shared.output
 @click.option("--keep-duplicates", is_flag=True, help="Keep every repeat of a page.")
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 @shared.children
 @shared.no_follow
 @shared.base_url
+@sites.options
 @shared.quiet
 @shared.http_options
 def command(
@@ -52,7 +54,11 @@ def command(
     \b
     sitemapkit urls example.com
     sitemapkit urls example.com --include /blog/ --since 2026-01-01 -o blog.csv
+    sitemapkit urls --targets sites.txt -o parts/
     """
+    targets, folder = sites.resolve(targets, output, format_name, options)
+    if folder:
+        return sites.run(sitemapkit.urls_many, targets, folder, quiet, shared.given(options))
     path = None if output == "-" else output
     format_name = choose_format(TABLE_FORMATS, format_name, path)
     to_terminal = path is None and sys.stdout.isatty()

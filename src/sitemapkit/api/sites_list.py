@@ -1,0 +1,73 @@
+"""`--targets FILE`: one target a line, or a table with a column of them."""
+
+import csv
+import os
+import re
+from pathlib import Path
+
+from sitemapkit.errors import UsageError
+from sitemapkit.fetch.folder import read_file
+
+# The first of these that a table has is taken.
+_HEADINGS = (
+    "target",
+    "sitemap",
+    "sitemapurl",
+    "url",
+    "siteurl",
+    "website",
+    "domain",
+    "site",
+    "host",
+)
+_DELIMITERS = "\t;,|"
+_HEADING_WITHIN_LINES = 20
+_MOST_BYTES = 256 * 1024 * 1024
+
+
+def read_targets(file: str | os.PathLike[str]) -> list[str]:
+    """Blank lines and `#` comments are left out. `-` is standard input."""
+    from charset_normalizer import from_bytes
+
+    if file != "-" and not Path(file).exists():
+        raise UsageError(f"No such file of targets: {file}")
+    data = read_file(None if file == "-" else Path(file), _MOST_BYTES)
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best()
+    if text is None or "\0" in str(text):
+        raise UsageError(f"{file} is not text. Save it as text or CSV, with one target a line")
+    lines = [line for line in str(text).splitlines() if not line.lstrip().startswith("#")]
+    try:
+        cells = _column(lines) or [_only_cell(line) for line in lines]
+    except csv.Error as error:
+        raise UsageError(f"Cannot read {file}: {error}") from error
+    targets = [target for cell in cells if (target := cell.strip().strip("\ufeff\u200b\x1a"))]
+    if not targets:
+        raise UsageError(f"{file} names no targets")
+    return targets
+
+
+def _column(lines: list[str]) -> list[str] | None:
+    """The cells under a known heading, if there is one."""
+    for number, line in enumerate(lines[:_HEADING_WITHIN_LINES]):
+        delimiter = max(_DELIMITERS, key=line.count)
+        names = [_heading(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
+        place = next((names.index(name) for name in _HEADINGS if name in names), None)
+        if place is None:
+            if "://" in line:
+                return None
+        elif len(names) == 1:
+            return [_only_cell(line) for line in lines[number + 1 :]] or [""]
+        else:
+            below = (f"{line}\n" for line in lines[number + 1 :])
+            rows = csv.reader(below, delimiter=delimiter, skipinitialspace=True, strict=True)
+            return [row[place] for row in rows if len(row) > place] or [""]
+    return None
+
+
+def _heading(cell: str) -> str:
+    return re.sub(r"[\s_\"\ufeff-]", "", cell).lower().removesuffix("s")
+
+
+def _only_cell(line: str) -> str:
+    """Without a comment, and without the quotes and empty cells that a spreadsheet adds."""
+    return re.split(r"\s#", line)[0].strip().strip(_DELIMITERS + " ").strip("\"'")

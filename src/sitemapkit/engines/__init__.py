@@ -1,0 +1,1 @@
+"""Clients of the search engines: Search Console and IndexNow."""
