@@ -1,0 +1,1 @@
+"""Rows to split sitemaps: sources, intake, partitioning, rendering and publishing."""

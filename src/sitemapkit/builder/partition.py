@@ -1,0 +1,172 @@
+"""Which rows share a child.
+
+A group that is too large for one file is halved by the first bit of each URL's hash, a half that
+is too large by the second bit, and so on. A child thus depends on no row outside its own part.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from typing import NamedTuple
+from xml.sax.saxutils import unescape
+
+import polars as pl
+from isal.isal_zlib import crc32
+
+from sitemapkit.builder import merging, xml
+from sitemapkit.builder.faults import MOST_KEPT, Faults, InvalidRow
+from sitemapkit.builder.shelves import Shelves
+from sitemapkit.protocol import limits
+
+ROWS = ("hash", "group", "loc", "lastmod", "changefreq", "priority", "blocks")
+
+_BITS = 32
+_SHELF_BITS = 6
+_SHELVES = 1 << _SHELF_BITS
+# About this much is merged and split at once.
+_BUCKET_BYTES = 40 * 1024 * 1024
+_WEIGHTS = ("count", "bytes", "news")
+
+
+class Part(NamedTuple):
+    """The rows of a group whose hashes begin with the same `depth` bits, `prefix`."""
+
+    group: str
+    depth: int = 0
+    prefix: int = 0
+    overflow: int = 0
+    """Counts the files for URLs whose whole hashes are equal, if one cannot hold them."""
+
+    @property
+    def label(self) -> str:
+        """Its number in the tree: the halves of part n are 2n and 2n + 1, and the whole is 1."""
+        number = 1 << self.depth | self.prefix
+        return "" if number == 1 else f"{number}-{self.overflow}" if self.overflow else str(number)
+
+
+def stable_hash(urls: pl.Series) -> pl.Series:
+    """CRC-32 times 2654435761, modulo 2**32. It decides what is published, so it never changes."""
+    sums = pl.Series(list(map(crc32, urls.cast(pl.Binary).to_list())), dtype=pl.UInt64)
+    return (sums * 2_654_435_761 & 0xFFFF_FFFF).cast(pl.UInt32)
+
+
+class Partition:
+    """`add` every row, then take the `children`. Memory holds one range of hashes at a time."""
+
+    def __init__(self, max_urls: int) -> None:
+        self.duplicates = 0
+        self.overloaded = Faults()
+        self._limits = (max_urls, xml.room_for_entries(), limits.MAX_NEWS)
+        self._by_hash = Shelves()
+
+    def add(self, rows: pl.DataFrame) -> None:
+        if len(rows):
+            self._by_hash.add(rows, rows["hash"] // (1 << _BITS - _SHELF_BITS))
+
+    def children(self) -> Iterator[tuple[Part, pl.DataFrame]]:
+        depth = min((self._by_hash.bytes // _BUCKET_BYTES).bit_length(), _SHELF_BITS)
+        width = _SHELVES >> depth
+        totals = []
+        with closing(Shelves()) as parked:
+            for bucket in range(1 << depth):
+                found = list(self._by_hash.take(range(bucket * width, (bucket + 1) * width)))
+                if not found:
+                    continue
+                rows = self._pages(pl.concat(found, rechunk=True))
+                del found
+                weights = _weights(rows)
+                totals.append(weights.group_by("group").agg(pl.min("hash"), pl.sum(*_WEIGHTS)))
+                # A group that fits this bucket may share its file with the neighbouring buckets.
+                fitting = []
+                for part, positions in self._parts(weights, depth, bucket):
+                    if depth and part.depth == depth:
+                        fitting.append(part.group)
+                    else:
+                        yield part, rows[positions]
+                if fitting:
+                    rows = rows.filter(pl.col("group").is_in(fitting))
+                    racks = rows["group"].replace_strict({g: _rack(g) for g in fitting})
+                    parked.add(rows, racks + bucket)
+            self._by_hash.close()
+            if parked.bytes:
+                yield from self._across_buckets(pl.concat(totals), depth, parked)
+
+    def close(self) -> None:
+        self._by_hash.close()
+
+    def _pages(self, rows: pl.DataFrame) -> pl.DataFrame:
+        pages = merging.merged(rows)
+        self.duplicates += len(rows) - len(pages)
+        if pages["blocks"].count():
+            why = pages.select(merging.overloaded()).to_series()
+            faulty = pages.select("loc", why=why).drop_nulls("why")
+            first = faulty.head(MOST_KEPT).iter_rows()
+            self.overloaded.add(
+                len(faulty), [InvalidRow(unescape(loc), reason, None) for loc, reason in first]
+            )
+            pages = pages.filter(why.is_null())
+        return pages
+
+    def _across_buckets(
+        self, totals: pl.DataFrame, depth: int, parked: Shelves
+    ) -> Iterator[tuple[Part, pl.DataFrame]]:
+        """A bucket's totals stand for its rows here, so halving stops at the bucket."""
+        together: dict[tuple[int, int, int], list[str]] = defaultdict(list)
+        for part, _ in self._parts(totals, 0, 0, deepest=depth):
+            together[_rack(part.group), part.depth, part.prefix].append(part.group)
+        for (rack, own_depth, prefix), groups in together.items():
+            first, count = rack + (prefix << depth - own_depth), 1 << depth - own_depth
+            wanted = pl.col("group").is_in(groups)
+            rows = pl.concat(f.filter(wanted) for f in parked.take(range(first, first + count)))
+            for (group,), child in rows.partition_by("group", as_dict=True).items():
+                yield Part(group, own_depth, prefix), child
+
+    def _parts(
+        self, weights: pl.DataFrame, depth: int, prefix: int, deepest: int = _BITS
+    ) -> Iterator[tuple[Part, pl.Series]]:
+        """The parts below one prefix, each with the positions of its rows."""
+        if weights.is_empty():
+            return
+        weights = weights.with_row_index("position")
+        is_single = (weights["group"] == weights["group"][0]).all()
+        weights = weights.sort("hash") if is_single else weights.sort("group", "hash")
+        hashes, positions = weights["hash"], weights["position"]
+        sums = [pl.concat([pl.Series([0]), weights[w].cast(pl.Int64).cum_sum()]) for w in _WEIGHTS]
+
+        def fits(start: int, end: int) -> bool:
+            return all(
+                s[end] - s[start] <= most for s, most in zip(sums, self._limits, strict=True)
+            )
+
+        def halved(part: Part, start: int, end: int) -> Iterator[tuple[Part, pl.Series]]:
+            if start == end:
+                return
+            if fits(start, end):
+                yield part, positions[start:end]
+            elif part.depth < deepest:
+                lower = part._replace(depth=part.depth + 1, prefix=part.prefix * 2)
+                middle = bisect_left(hashes, lower.prefix + 1 << _BITS - lower.depth, start, end)
+                yield from halved(lower, start, middle)
+                yield from halved(lower._replace(prefix=lower.prefix + 1), middle, end)
+            elif "loc" in weights.columns:
+                in_order = weights[start:end].sort("loc")["position"]
+                for number in range(end - start):
+                    yield part._replace(overflow=number + 1), in_order[number : number + 1]
+
+        start = 0
+        for length, group in weights["group"].rle().struct.unnest().iter_rows():
+            yield from halved(Part(group, depth, prefix), start, start + length)
+            start += length
+
+
+def _weights(rows: pl.DataFrame) -> pl.DataFrame:
+    news = pl.col("blocks").str.contains(xml.NEWS_START, literal=True).fill_null(False)
+    return rows.select(
+        "group", "hash", "loc", count=1, bytes=xml.entry_bytes().cast(pl.Int64), news=news
+    )
+
+
+def _rack(group: str) -> int:
+    """The first of the shelves, one for each bucket, on which a group is parked."""
+    return crc32(group.encode()) % _SHELVES * _SHELVES

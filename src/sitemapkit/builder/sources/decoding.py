@@ -1,0 +1,67 @@
+"""A user's text file, as blocks of whole lines in UTF-8."""
+
+import codecs
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from sitemapkit.builder.sources.table import Remarks
+from sitemapkit.errors import UsageError
+
+_BLOCK_BYTES = 8 * 1024 * 1024
+# What Excel and Notepad write. Each further candidate makes a wrong guess likelier.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp932"]
+
+
+def text_blocks(
+    stream: BinaryIO, source: str, encoding: str | None, remarks: Remarks
+) -> Iterator[bytes]:
+    """Lines end in LF, the last one too, and there is no BOM."""
+    rest = b""
+    for block in _in_utf8(stream, source, encoding, remarks):
+        block = rest + block
+        # A closing CR may be half of a CRLF.
+        end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
+        if end:
+            yield _tidied(block[:end])
+        rest = block[end:]
+    if rest := rest.rstrip(b"\r\x1a"):
+        yield _tidied(rest + b"\n")
+
+
+def _tidied(block: bytes) -> bytes:
+    if b"\xef" in block:
+        block = block.replace(codecs.BOM_UTF8, b"")
+    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+
+
+def _in_utf8(
+    stream: BinaryIO, source: str, encoding: str | None, remarks: Remarks
+) -> Iterator[bytes]:
+    decoder = None
+    try:
+        while block := stream.read(_BLOCK_BYTES):
+            if decoder is None:
+                if b"\0" not in block:
+                    block += stream.readline()
+                    if block.isascii() and encoding is None:
+                        yield block
+                        continue
+                encoding = encoding or _guessed(block, source, remarks)
+                decoder = codecs.getincrementaldecoder(encoding)()
+            yield decoder.decode(block).encode()
+        yield decoder.decode(b"", final=True).encode() if decoder else b""
+    except UnicodeError as error:
+        raise UsageError(
+            f"{source}: not all of it is {encoding} text. Save it as UTF-8, or give --encoding"
+        ) from error
+
+
+def _guessed(block: bytes, source: str, remarks: Remarks) -> str:
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(block, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if best is None:
+        raise UsageError(f"{source}: its encoding is unknown. Save it as UTF-8, or give --encoding")
+    if not best.encoding.startswith("utf"):
+        remarks.warnings.append(f"{source} was read as {best.encoding}; --encoding names another")
+    return best.encoding
