@@ -14,7 +14,20 @@ from sitemapkit.version import __version__
 from sitemapkit.wording import printable
 
 # Each is the attribute `command` of the module of its name. Modules import the API on use.
-COMMANDS = ("check", "urls", "tree", "rules")
+COMMANDS = (
+    "check",
+    "urls",
+    "tree",
+    "rules",
+    "build",
+    "index",
+    "diff",
+    "submit",
+    "status",
+    "indexnow",
+    "serve",
+    "extension",
+)
 
 COULD_NOT_RUN = 2
 INTERRUPTED = 130
