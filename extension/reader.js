@@ -23,7 +23,7 @@ function refuse(reason) {
 }
 
 function askToStart() {
-  byId("command").textContent = `sitemapkit serve --port ${port} --no-open`;
+  byId("command").textContent = `sitemapkit serve --no-open --port ${port}`;
   byId("port").value = port;
   show("not-running");
   document.querySelector("button").focus();

@@ -9,6 +9,7 @@ import sitemapkit
 from tests.support.xml import entry, index, urlset
 from tests.web.conftest import JAPANESE, Stall
 
+BANNER = "This XML file does not appear to have any style information associated with it.\n"
 HOSTILE = urlset(
     "javascript:alert(1)",
     "https://example.com/&quot;&gt;&lt;img src=x onerror=alert(1)&gt;",
@@ -29,9 +30,10 @@ def row(page, name):
 def test_pasting_an_index_lists_its_children_without_a_request(page, app, site):
     page.goto(app.url)
     child = entry(site / "a.xml", "<lastmod>2020-05-01</lastmod>", "sitemap")
-    page.get_by_label("Or paste XML").fill(index(child))
+    page.get_by_label("Or paste XML").fill(BANNER + index(child).partition("\n")[2])
     page.get_by_role("button", name="Check the XML").click()
     expect(page.locator(".verdict")).to_contain_text("1 child sitemap remains to be checked")
+    expect(page.locator(".verdict h2")).to_have_text("No errors so far")
     expect(row(page, "a.xml")).to_contain_text("2020-05-01")
     expect(page.locator("[data-load]")).to_have_count(0)
     assert not site.requests
@@ -86,6 +88,10 @@ def test_one_child_then_all_with_progress_and_cancel(page, app, shop):
     shop["/c.xml"] = answer
     page.get_by_role("button", name="Load all child sitemaps").click()
     expect(page.locator(".verdict h2")).to_have_text("No errors")
+
+    del shop.routes["/c.xml"]
+    page.get_by_role("button", name="Check again").click()
+    expect(row(page, "c.xml")).to_contain_text("HTTP 404")
 
 
 def test_urls_are_paged_sorted_filtered_shown_decoded_and_exported_as_written(page, app, shop):
@@ -187,5 +193,6 @@ def test_the_report_is_one_file_that_loads_nothing(page, cli, tmp_path):
     expect(page.locator(".verdict h2")).to_have_text(re.compile(r"\d errors to fix"))
     expect(page.locator(".overview")).to_have_css("display", "grid")
     expect(page.locator("#invalid-lastmod")).to_contain_text("<script>1</script>")
+    expect(page.locator("#invalid-lastmod .offending")).to_contain_text("<lastmod>&lt;script")
     assert_harmless(page)
     assert requested == [address]

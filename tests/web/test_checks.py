@@ -104,6 +104,24 @@ def test_cancelling_the_first_request_finds_no_fault_and_can_be_resumed(app, sho
     assert app.load(check)["result"]["headline"] == "No errors"
 
 
+def test_a_cancelled_robots_txt_is_no_fault_of_the_site(app, shop):
+    shop["/robots.txt"] = stall = Stall()
+    check = app.post("/checks", url=shop / "sitemap.xml")
+    assert stall.asked.wait(20)
+    app.post(f"/checks/{check['id']}/cancel")
+    result = app.finished(check)["result"]
+    assert (result["rules"], result["waiting"]) == ({}, 3)
+    assert result["checklist"][-1]["status"] == "not checked"
+
+
+def test_again_requests_what_had_been_read(app, shop):
+    check = app.load(app.check(shop.url), shop / "c.xml")
+    shop["/c.xml"] = urlset(shop / "one", shop / "two")
+    state = app.finished(app.post(f"/checks/{check['id']}/again"))
+    assert state["result"]["counts"]["urls"] == 2
+    assert shop.paths == ["/robots.txt", "/sitemap.xml", "/c.xml"] * 2
+
+
 def test_request_options_apply_to_every_step_and_are_never_shown(app, shop):
     shop["/a.xml"] = redirect("/c.xml")
     options = {"auth": "me:secret", "headers": {"X-Key": "secret"}, "max_redirects": 0}

@@ -109,7 +109,9 @@ def test_without_the_app_it_says_how_to_start_it(click_on, app, shop):
         silent.bind(("127.0.0.1", 0))
         port = silent.getsockname()[1]
         _, reader = click_on(shop.url, port)
-        expect(reader.locator("#command")).to_contain_text(f"sitemapkit serve --port {port}")
+        expect(reader.locator("#command")).to_contain_text(
+            f"sitemapkit serve --no-open --port {port}"
+        )
     reader.get_by_label("Port").fill(str(app.server.port))
     reader.get_by_role("button", name="Try again").click()
     expect(reader.frame_locator("#app").locator("#tab-sitemaps")).to_have_text("Sitemaps 4")

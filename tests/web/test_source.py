@@ -4,7 +4,9 @@ import gzip
 
 import pytest
 
+import sitemapkit
 from sitemapkit.report.html_excerpts import excerpt
+from sitemapkit.walk.targets import Content
 from tests.support.xml import entry, urlset
 
 BAD = entry("https://example.com/bad", "<lastmod>soon</lastmod>")
@@ -40,3 +42,19 @@ def test_a_long_line_without_an_entry_is_cut_around_the_value():
 
 def test_there_is_nothing_past_the_end():
     assert excerpt(b"a\nb\n", 90, None, None) == []
+
+
+def test_a_downloaded_report_has_the_source_of_a_remote_file(app, site):
+    site["/sitemap.xml"] = urlset(BAD)
+    assert b"<mark>soon</mark>" in app.get(app.check(site / "sitemap.xml"), "report.html")
+
+
+def test_every_view_of_every_public_file_can_be_shown(app, shared):
+    files = [f for f in (shared / "corpus/public").rglob("*") if f.suffix in (".xml", ".gz")]
+    assert files
+    for file in files:
+        check = app.upload(file.read_bytes())
+        for tab in ("sitemaps", "urls?sort=lastmod", "issues"):
+            assert app.send("GET", f"/checks/{check['id']}/{tab}").status == 200, file
+        expected = sitemapkit.urls(Content(file.read_bytes(), check["name"]), keep_duplicates=True)
+        assert app.get(check, "urls.json") == expected.to_polars().to_dicts(), file

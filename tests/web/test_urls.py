@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 
 import sitemapkit
+from sitemapkit.api import page_table
 from tests.support.xml import entry, urlset
 from tests.web.conftest import FRENCH, JAPANESE
 
@@ -44,6 +45,17 @@ def test_sorting_goes_by_meaning_and_puts_gaps_last(app):
     assert paths(app, check, sort="loc", q="/l", limit=1) == ["/late"]
     assert paths(app, check, sort="loc", offset=2) == ["/none"]
     assert paths(app, check, offset=99) == []
+
+
+@pytest.mark.parametrize("descending", [False, True])
+def test_pages_near_the_ends_and_in_the_middle_follow_one_order(app, monkeypatch, descending):
+    monkeypatch.setattr(page_table, "_NEAR_AN_END", 8)
+    fields = [f"<priority>0.{n % 3}</priority>" * bool(n % 4) for n in range(30)]
+    check = app.upload(urlset(*(entry(f"{HOME}/{n}", text) for n, text in enumerate(fields))))
+    query = {"sort": "priority", "descending": descending, "limit": 4}
+    shown = [path for at in range(0, 30, 4) for path in paths(app, check, offset=at, **query)]
+    order = sorted(range(30), key=lambda n: n % 3 * (-1 if descending else 1) if n % 4 else 9)
+    assert shown == [f"/{n}" for n in order]
 
 
 @pytest.mark.parametrize(

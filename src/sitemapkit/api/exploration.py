@@ -9,12 +9,13 @@ from collections.abc import Callable, Collection
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import polars as pl
 
 from sitemapkit.api.page_table import PageTable, Part, part_of
-from sitemapkit.api.recording import Recorder, Recording
+from sitemapkit.api.recording import CANCELLED, Recorder, Recording
+from sitemapkit.audit.catalogue import RULES
 from sitemapkit.audit.outcome import Outcome
 from sitemapkit.audit.policy import Policy
 from sitemapkit.audit.run import Audit, Digest
@@ -24,9 +25,9 @@ from sitemapkit.options import Options
 from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.defects import UnreadableError
 from sitemapkit.read.batch import Batch
-from sitemapkit.read.compression import inflate
-from sitemapkit.read.encoding import to_utf8
 from sitemapkit.read.opening import open_document
+from sitemapkit.report.html_excerpts import source_text
+from sitemapkit.report.html_views import is_waiting
 from sitemapkit.walk.sitemap import Progress, Sitemap
 from sitemapkit.walk.targets import Content, Served
 from sitemapkit.walk.walker import Walk
@@ -35,7 +36,9 @@ from sitemapkit.wording import byte_size
 MOST_URLS = 5_000_000
 MOST_RECORDED_BYTES = 2 * 1024**3
 
+_DECODING = threading.Lock()
 _UPLOAD = Address("", "/")
+_WITHOUT_ROBOTS = Policy(frozenset(rule.id for rule in RULES.values() if rule.needs == "robots"))
 
 
 @dataclass(eq=False)
@@ -55,8 +58,8 @@ class Snapshot:
         return self.outcome.to_polars()
 
     @property
-    def read(self) -> set[str]:
-        return {sitemap.url for sitemap in self.outcome.sitemaps if sitemap.status != "skipped"}
+    def attempted(self) -> set[Address | None]:
+        return {s.requested for s in self.outcome.sitemaps if s.status != "skipped" or s.redirects}
 
 
 class Exploration:
@@ -81,8 +84,6 @@ class Exploration:
         self._recording = Recording()
         self._cancel = threading.Event()
         self._recorder: Recorder | None = None
-        self._text_lock = threading.Lock()
-        self._last_text: tuple[Sitemap, bytes] | None = None
         self._address = _UPLOAD if isinstance(target, Content) else target
         if isinstance(target, Content):
             self._recording.keep(_UPLOAD, Response(None, target.data))
@@ -99,9 +100,19 @@ class Exploration:
         if self._open_source:
             for sitemap in chosen:
                 self._recording.forget([sitemap.address, *(r.source for r in sitemap.redirects)])
-        self._cancel, self.progress, self.notice = threading.Event(), None, None
-        wanted = None if children is None else {sitemap.requested for sitemap in chosen}
-        return lambda: self._take_step(wanted)
+        return self._prepared(None if children is None else {s.requested for s in chosen})
+
+    def step_afresh(self) -> Callable[[], None]:
+        """As `step`, but all that was read is forgotten and requested again."""
+        if self._open_source is None:
+            raise UsageError("An uploaded file cannot be read again: upload it anew")
+        wanted: set[Address | None] | None = set()
+        if self.snapshot:
+            is_partial = any(map(is_waiting, self.snapshot.outcome.sitemaps))
+            wanted = self.snapshot.attempted if is_partial else None
+        self.snapshot = None
+        self._recording.clear()
+        return self._prepared(wanted)
 
     def stop(self, notice: str = "Cancelled. What was read until then is kept.") -> None:
         if not self._cancel.is_set():
@@ -112,27 +123,24 @@ class Exploration:
 
     def text_of(self, sitemap: Sitemap) -> bytes:
         """The file as its line numbers count it, or nothing if it gave no bytes."""
-        with self._text_lock:
-            if self._last_text is None or self._last_text[0] is not sitemap:
-                self._last_text = sitemap, self._decoded(sitemap)
-            return self._last_text[1]
+        address = sitemap.address if self._open_source else None if sitemap.parent else _UPLOAD
+        with _DECODING:
+            return _text(self._recording, address, sitemap) if address else b""
+
+    @property
+    def recorded_bytes(self) -> int:
+        return self._recording.size
 
     def close(self) -> None:
         self.stop()
         self._recording.close()
+        _text.cache_clear()
         if self.snapshot:
             self.snapshot.pages.close()
 
-    def _decoded(self, sitemap: Sitemap) -> bytes:
-        address = sitemap.address if self._open_source else None if sitemap.parent else _UPLOAD
-        if address is None:
-            return b""
-        try:
-            response = self._recording.answer(address)
-            coding = response.headers.get("content-encoding", "")
-            return to_utf8(inflate(response.body, coding, self._options.max_size)[0])[0]
-        except UnreadableError:
-            return b""
+    def _prepared(self, wanted: set[Address | None] | None) -> Callable[[], None]:
+        self._cancel, self.progress, self.notice = threading.Event(), None, None
+        return lambda: self._take_step(wanted)
 
     def _take_step(self, wanted: set[Address | None] | None) -> None:
         if self._open_source:
@@ -141,14 +149,29 @@ class Exploration:
                 self._recorder.close()
             if self._any_page:
                 self._settle_address(self._recorder)
-        snapshot = self._walk(wanted, self._cancel)
-        if self._cancel.is_set() and self.snapshot and not self.snapshot.read <= snapshot.read:
-            # It stopped short of files that an earlier step read. The recorder is closed now.
-            kept = (s for one in (self.snapshot, snapshot) for s in one.outcome.sitemaps)
-            snapshot = self._walk({s.requested for s in kept if s.status != "skipped"}, None)
-        self.snapshot = snapshot
+        snapshot = self._walk(wanted, self._cancel, Policy())
+        if self._cancel.is_set():
+            self._keep_what_was_read(snapshot)
+        else:
+            self.snapshot = snapshot
 
-    def _walk(self, wanted: set[Address | None] | None, cancel: threading.Event | None) -> Snapshot:
+    def _keep_what_was_read(self, stopped: Snapshot) -> None:
+        """The recorder is closed by now, so another walk makes no request."""
+        read = stopped.attempted | (self.snapshot.attempted if self.snapshot else set())
+        sites = {sitemap.site for sitemap in stopped.outcome.sitemaps}
+        lacks_robots = any(
+            site.has_robots and site.robots().failure == CANCELLED.message for site in sites
+        )
+        # It may have stopped short of files that an earlier step read.
+        if lacks_robots or read != stopped.attempted:
+            stopped = self._walk(read, None, _WITHOUT_ROBOTS if lacks_robots else Policy())
+        # Stopped before its first file, it has found nothing, and no fault either.
+        if any(sitemap.was_read for sitemap in stopped.outcome.sitemaps):
+            self.snapshot = stopped
+
+    def _walk(
+        self, wanted: set[Address | None] | None, cancel: threading.Event | None, policy: Policy
+    ) -> Snapshot:
         def is_wanted(child: Sitemap) -> bool:
             recorded = child.address in self._recording
             if cancel is None:
@@ -162,7 +185,7 @@ class Exploration:
             target = Content(self._recording.answer(_UPLOAD).body, self.name)
         with (
             Walk([target], self._options, self._note, cancel, wanted=is_wanted) as walk,
-            closing(Audit(walk, Policy())) as audit,
+            closing(Audit(walk, policy)) as audit,
         ):
             pages = PageTable(walk.files)
 
@@ -197,3 +220,14 @@ class Exploration:
 
     def _stop_at(self, limit: str) -> None:
         self.stop(f"Stopped: the app keeps up to {limit} a check. `sitemapkit check` reads more.")
+
+
+# One for the whole process: findings come file by file, and a text may be very large.
+@lru_cache(maxsize=1)
+def _text(recording: Recording, address: Address, sitemap: Sitemap) -> bytes:
+    try:
+        response = recording.answer(address)
+        coding = response.headers.get("content-encoding", "")
+        return source_text(response.body, coding, sitemap.site.options.max_size)
+    except UnreadableError:
+        return b""

@@ -2,10 +2,10 @@
 
 import os.path
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import polars as pl
 
@@ -25,6 +25,7 @@ Repeats = Literal["all", "once", "only"]
 _DAYS_WITHIN = {"week": 7, "month": 30, "half-year": 183, "year": 365}
 _SHOWN = pl.Schema({**dict.fromkeys(PAGE_FIELDS, pl.String()), "file": pl.UInt32()})
 _EXPORTED_AT_ONCE = 100_000
+_NEAR_AN_END = 5_000
 _LOC, _LASTMOD = pl.col("loc"), pl.col("lastmod")
 
 
@@ -66,8 +67,9 @@ class PageTable:
         self._parts = [_SHOWN.to_frame()]
         self._rows = self._parts[0]
         self._extended = Spill(pl.Schema({"row": pl.UInt32(), **EXTENSIONS}))
-        self._orders: dict[tuple[Column, bool], pl.Series] = {}
-        self._last: tuple[PageQuery, pl.Series] | None = None
+        self._scan_extended = self._extended.scan()
+        self._keys: dict[Column, pl.Series] = {}
+        self._last: dict[bool, tuple[PageQuery, pl.Series]] = {}
 
     def add(self, part: Part) -> None:
         self._parts.append(part.shown)
@@ -85,9 +87,17 @@ class PageTable:
 
     def page(self, query: PageQuery, offset: int, limit: int) -> tuple[int, pl.DataFrame]:
         """How many rows match, and some of them. `repeat` marks a URL that was listed before."""
-        positions = self._positions(query)
-        chosen = positions.slice(offset, limit)
-        return len(positions), self._at(chosen).with_columns(repeat=self._is_repeat[chosen])
+        matching = self._positions(replace(query, sort=None, descending=False))
+        total, end = len(matching), min(offset + limit, len(matching))
+        if query.sort is None or offset >= total:
+            chosen = matching.slice(offset, limit)
+        elif end <= _NEAR_AN_END:
+            chosen = self._sorted(matching, query, end)[offset:]
+        elif total - offset <= _NEAR_AN_END:
+            chosen = self._sorted(matching, query, total - offset, backwards=True).reverse()[:limit]
+        else:
+            chosen = self._positions(query).slice(offset, limit)
+        return total, self._at(chosen).with_columns(repeat=self._is_repeat[chosen])
 
     def frames(self, query: PageQuery) -> Iterator[pl.DataFrame]:
         """The rows that match, with the columns of `urls`."""
@@ -113,18 +123,18 @@ class PageTable:
         return rows.with_columns(sitemap=self._file_urls[rows["file"]]).drop("file")
 
     def _positions(self, query: PageQuery) -> pl.Series:
-        """The last answer is kept, since the next request is mostly for its next page."""
-        if (last := self._last) and last[0] == query:
+        """The last answers are kept, since the next request is mostly for the next page."""
+        is_sorted = query.sort is not None
+        if (last := self._last.get(is_sorted)) and last[0] == query:
             return last[1]
-        wanted = self._matching(query)
-        if query.sort:
-            order = self._order(query.sort, query.descending)
-            positions = order if wanted is None else order.filter(wanted.rechunk()[order])
-        elif wanted is None:
-            positions = pl.int_range(self.count, dtype=pl.UInt32, eager=True)
-        else:
+        if is_sorted:
+            matching = self._positions(replace(query, sort=None, descending=False))
+            positions = self._sorted(matching, query, len(matching))
+        elif (wanted := self._matching(query)) is not None:
             positions = wanted.arg_true()
-        self._last = query, positions
+        else:
+            positions = pl.int_range(self.count, dtype=pl.UInt32, eager=True)
+        self._last[is_sorted] = query, positions
         return positions
 
     def _matching(self, query: PageQuery) -> pl.Series | None:
@@ -144,16 +154,29 @@ class PageTable:
             masks[0] &= mask
         return masks[0] if masks else None
 
-    def _order(self, column: Column, descending: bool) -> pl.Series:
-        if (column, descending) not in self._orders:
+    def _sorted(
+        self, positions: pl.Series, query: PageQuery, count: int, backwards: bool = False
+    ) -> pl.Series:
+        """The first few are found in a small part of the time that a whole sort takes."""
+        key = self._key(query.sort or "loc")
+        key = key if len(positions) == len(key) else key[positions]
+        rows = pl.LazyFrame({"key": key, "row": positions}).sort(
+            "key",
+            "row",
+            descending=[query.descending != backwards, backwards],
+            nulls_last=not backwards,
+        )
+        return rows.head(count).collect()["row"]
+
+    def _key(self, column: Column) -> pl.Series:
+        if column not in self._keys:
             keys = {
                 "lastmod": dates.instant(_LASTMOD),
                 "priority": pl.col("priority").cast(pl.Float32, strict=False),
                 "sitemap": pl.lit(self._file_urls.rank("dense")).gather("file"),
             }
-            key = self._column(keys.get(column, pl.col(column)))
-            self._orders[column, descending] = key.arg_sort(descending=descending, nulls_last=True)
-        return self._orders[column, descending]
+            self._keys[column] = self._column(keys.get(column, pl.col(column)))
+        return self._keys[column]
 
     def _column(self, expression: pl.Expr) -> pl.Series:
         return self._rows.lazy().select(expression).collect().to_series()
@@ -196,16 +219,14 @@ class PageTable:
         today = datetime.now(UTC).date()
         day = _LASTMOD.str.head(dates.DATE_LENGTH)
 
-        def named(name: str) -> pl.Expr:
-            return pl.lit(name, pl.Enum(Age.__args__))  # type: ignore[attr-defined]
-
-        age = pl.when(_LASTMOD.is_null()).then(named("none"))
-        age = age.when(~dates.is_w3c(_LASTMOD)).then(named("invalid"))  # type: ignore[assignment]
-        # It is already tomorrow somewhere.
-        bounds = {"future": -2, **_DAYS_WITHIN}
-        for name, days in bounds.items():
-            age = age.when(day >= str(today - timedelta(days))).then(named(name))  # type: ignore[assignment]
-        return self._column(age.otherwise(named("older")).alias("age"))
+        # Tomorrow is no future: it has begun somewhere.
+        cases = {"none": _LASTMOD.is_null(), "invalid": ~dates.is_w3c(_LASTMOD)} | {
+            name: day >= str(today - timedelta(days))
+            for name, days in {"future": -2, **_DAYS_WITHIN}.items()
+        }
+        kind = pl.Enum(get_args(Age))
+        named = (pl.when(case).then(pl.lit(name, kind)) for name, case in cases.items())
+        return self._column(pl.coalesce(*named, pl.lit("older", kind)).alias("age"))
 
 
 def _mentions(word: str) -> pl.Expr:

@@ -10,6 +10,8 @@ from sitemapkit.fetch.source import Request, Response, Source
 from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.defects import Defect, UnreadableError
 
+CANCELLED = Defect("fetch-failed", "cancelled")
+
 _HEADERS = ("content-encoding", "content-type", "location")
 
 
@@ -49,7 +51,7 @@ class Recording:
     def answer(self, address: Address) -> Response:
         """Raises `UnreadableError` as the request did, or if there was none."""
         with self._lock:
-            stored = self._answers.get(address, Defect("fetch-failed", "cancelled"))
+            stored = self._answers.get(address, CANCELLED)
             if isinstance(stored, Defect):
                 raise UnreadableError(stored.rule, stored.message, stored.value)
             self._bodies.seek(stored.start)
@@ -58,6 +60,11 @@ class Recording:
     def forget(self, addresses: Iterable[Address | None]) -> None:
         for address in filter(None, addresses):
             self._answers.pop(address, None)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._answers.clear()
+            self.size = self._bodies.truncate(0)
 
     def close(self) -> None:
         with self._lock:

@@ -4,6 +4,9 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
+from sitemapkit.read.compression import inflate
+from sitemapkit.read.encoding import to_utf8
+
 _AROUND = 2
 _WIDTH = 600
 _STRIDE = 64 * 1024
@@ -21,6 +24,11 @@ class SourceLine(NamedTuple):
     """Given where the line is too long to show, and this is one entry of it."""
     text: str
     offending: bool
+
+
+def source_text(body: bytes, content_encoding: str, max_size: int) -> bytes:
+    """The file as its line numbers count it, also where it is no sitemap."""
+    return to_utf8(inflate(body, content_encoding, max_size)[0])[0]
 
 
 def excerpt(text: bytes, line: int, entry: int | None, value: str | None) -> list[SourceLine]:

@@ -100,6 +100,12 @@ async def load(request: Request, check: TheCheck, workspace: TheWorkspace) -> Vi
     return views.state(check)
 
 
+@router.post("/checks/{check_id}/again", status_code=202)
+def again(check: TheCheck, workspace: TheWorkspace) -> View:
+    workspace.load(check, (), afresh=True)
+    return views.state(check)
+
+
 @router.post("/checks/{check_id}/cancel", status_code=202)
 def cancel(check: TheCheck) -> View:
     if not check.idle.is_set():
@@ -163,9 +169,7 @@ def report(check: TheCheck, format: Literal["html", "json"]) -> Response:
         text = check_json.render(snapshot.outcome)
     else:
         bars = views.totals(snapshot).charts
-        text = check_html.render(
-            snapshot.outcome, bars, lambda finding: views.source(check, finding), snapshot.at
-        )
+        text = check_html.render(snapshot.outcome, bars, check.exploration.text_of, snapshot.at)
     headers = _attachment(check, f"report.{format}")
     return Response(text.encode(errors="backslashreplace"), 200, headers, _MEDIA_TYPES[format])
 

@@ -24,7 +24,11 @@ class Server:
 
         listener = _listen(host, port)
         bound, self.port = listener.getsockname()[:2]
-        access = Access.for_address(bound, token)
+        try:
+            access = Access.for_address(bound, token)
+        except UsageError:
+            listener.close()
+            raise
         self.token = access.token
         shown = socket.gethostname() if bound in ("0.0.0.0", "::") else host
         self.origin = f"http://{f'[{shown}]' if ':' in shown else shown}:{self.port}"

@@ -9,7 +9,7 @@ from typing import Literal
 
 from starlette.exceptions import HTTPException
 
-from sitemapkit.api.exploration import MOST_URLS, Exploration
+from sitemapkit.api.exploration import MOST_RECORDED_BYTES, MOST_URLS, Exploration
 from sitemapkit.errors import SitemapkitError, UsageError
 from sitemapkit.fetch.guard import Guard
 from sitemapkit.fetch.http import HttpSource
@@ -95,11 +95,11 @@ class Workspace:
         exploration: Exploration = Exploration(address, options, relay.open_source, any_page=True)
         return self._open(Check(exploration, "browser", relay), ())
 
-    def load(self, check: Check, children: Collection[str] | None) -> None:
+    def load(self, check: Check, children: Collection[str] | None, afresh: bool = False) -> None:
         with self._lock:
             if not check.idle.is_set():
                 raise HTTPException(409, "This check is still running. Wait, or cancel it.")
-            self._start(check, children)
+            self._start(check, children, afresh)
 
     def remove(self, check: Check) -> None:
         with self._lock:
@@ -122,11 +122,11 @@ class Workspace:
             self._make_room(check)
         return check
 
-    def _start(self, check: Check, children: Collection[str] | None) -> None:
+    def _start(self, check: Check, children: Collection[str] | None, afresh: bool = False) -> None:
         if sum(not other.idle.is_set() for other in self._checks.values()) >= MOST_RUNNING:
             message = f"{MOST_RUNNING} checks are running already. Wait for one, or cancel it."
             raise HTTPException(429, message)
-        step = check.exploration.step(children)
+        step = check.exploration.step_afresh() if afresh else check.exploration.step(children)
         check.error = None
         check.idle.clear()
         threading.Thread(target=self._run, args=(check, step), daemon=True).start()
@@ -150,6 +150,9 @@ class Workspace:
     def _make_room(self, newest: Check) -> None:
         for check in list(self._checks.values()):
             urls = sum(kept.url_count for kept in self._checks.values())
-            is_full = len(self._checks) > MOST_KEPT or urls > MOST_URLS
+            size = sum(kept.exploration.recorded_bytes for kept in self._checks.values())
+            is_full = (
+                len(self._checks) > MOST_KEPT or urls > MOST_URLS or size > MOST_RECORDED_BYTES
+            )
             if is_full and check is not newest and check.idle.is_set():
                 self.remove(check)

@@ -1,5 +1,7 @@
 import { attempt, post } from "./api.js";
 
+// Selecting all in a browser's XML view copies this line too. It is no part of the file.
+const VIEWER_BANNER = /^\s*This XML file does not appear to have any style information[^<]*/;
 const byUrl = document.getElementById("by-url");
 const byText = document.getElementById("by-text");
 const picker = document.getElementById("file");
@@ -51,7 +53,7 @@ byUrl.addEventListener("submit", (event) => {
 
 byText.addEventListener("submit", (event) => {
   event.preventDefault();
-  upload(new Blob([byText.elements.text.value]), "Pasted text");
+  upload(new Blob([byText.elements.text.value.replace(VIEWER_BANNER, "")]), "Pasted text");
 });
 
 document.getElementById("open").addEventListener("click", () => picker.click());

@@ -81,9 +81,10 @@ async function watch() {
 }
 
 async function load(button) {
-  const url = decodeURIComponent(button.dataset.load);
+  const url = decodeURIComponent(button.dataset.load ?? "");
   const place = [...document.querySelectorAll("[data-load]")].indexOf(button);
-  await post(`${checkPath}/load`, JSON.stringify({ sitemaps: url ? [url] : null }));
+  if (button.id === "again") await post(`${checkPath}/again`);
+  else await post(`${checkPath}/load`, JSON.stringify({ sitemaps: url ? [url] : null }));
   if (!url) {
     showProgress({ files_done: 0, files_known: 0, urls: 0 });
     byId("running").hidden = false;
@@ -117,7 +118,7 @@ async function follow(link) {
 }
 
 document.addEventListener("click", (event) => {
-  const target = event.target.closest("[data-swap], [data-load], [data-export], #cancel");
+  const target = event.target.closest("[data-swap], [data-load], [data-export], #again, #cancel");
   if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   if (target.id === "cancel") run(() => post(`${checkPath}/cancel`));
@@ -127,6 +128,7 @@ document.addEventListener("click", (event) => {
 });
 
 document.addEventListener("input", ({ target }) => {
+  sent.delete("filters");
   clearTimeout(typing);
   typing = setTimeout(filter, target.type === "search" ? TYPING_PAUSE_MS : 0, target.form);
 });
