@@ -23,6 +23,7 @@ from sitemapkit.walk import discovery, loading, targets
 GONE = (404, 410)
 # No entry of an index is longer.
 _ENTRY_BYTES = 16 * 1024
+_MARK_BYTES = 128
 
 
 @dataclass
@@ -56,7 +57,7 @@ def content_of(path: Path) -> bytes | None:
     except UnreadableError:
         return b""
     # A damaged file is still ours by its start, but equal to no whole one.
-    return content[:1024] if defects else content
+    return content[:_MARK_BYTES] if defects else content
 
 
 def in_folder(folder: Path) -> Baseline:
@@ -143,7 +144,8 @@ def _read(fetch: Callable[[str], bytes | None], first: str, workers: int) -> Bas
             break
 
     def digest_of(name: str) -> str | None:
-        return digest(content) if (content := fetch(name)) else None
+        child = fetch(name)
+        return digest(child) if child else None
 
     pool = ThreadPoolExecutor(workers)
     try:

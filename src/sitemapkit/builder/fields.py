@@ -1,5 +1,6 @@
 """Single columns of a source, as tidy text."""
 
+import unicodedata
 from functools import partial
 
 import polars as pl
@@ -37,7 +38,7 @@ def cleaned(column: pl.Series, name: str, source: str) -> pl.Series:
 
 
 def _cleaned_value(value: str, is_key: bool) -> str | None:
-    value = value.strip(_BLANKS)
+    value = unicodedata.normalize("NFC", value.strip(_BLANKS))
     return value or None if is_key or value not in _NO_VALUE else None
 
 
@@ -57,10 +58,10 @@ def mended(column: pl.Series, name: str) -> pl.Series:
         value = value.str.to_lowercase()
         is_valid = values.is_changefreq(value)
     else:
-        value = value.str.strip_prefix("'").str.replace(",", ".", literal=True)
-        percent = value.str.strip_suffix("%").str.strip_chars().cast(pl.Float64, strict=False)
-        share = (percent / 100).round(6).cast(pl.String)
-        value = pl.when(value.str.ends_with("%")).then(share).otherwise(value)
+        value = value.str.normalize("NFKC").str.strip_prefix("'").str.replace(",", ".")
+        number = value.str.strip_suffix("%").str.strip_chars().cast(pl.Float64, strict=False)
+        number = pl.when(value.str.ends_with("%")).then(number / 100).otherwise(number)
+        value = pl.when(values.is_priority(value)).then(value).otherwise(number.round(4).cast(str))
         is_valid = values.is_priority(value)
     valid = distinct.to_frame().select(pl.when(is_valid).then(value)).to_series()
     return column if valid.equals(distinct) else column.replace(distinct, valid)

@@ -6,7 +6,6 @@ from urllib.parse import unquote
 import polars as pl
 
 from sitemapkit.builder import columns, names
-from sitemapkit.builder.sources.table import Table
 from sitemapkit.protocol import dates, extensions, values
 from sitemapkit.tables.rows import constant
 from sitemapkit.tables.text import map_distinct
@@ -14,9 +13,9 @@ from sitemapkit.tables.text import map_distinct
 DERIVED = ("section", "lang", "year", "month")
 
 
-def key_columns(table: Table, headers: Sequence[str], keys: Sequence[str]) -> dict[str, str]:
+def key_columns(headers: Sequence[str], keys: Sequence[str], source: str) -> dict[str, str]:
     """The header of each key that is a column. A column wins over a derived key of its name."""
-    found = {key: columns.find(headers, [columns.plain(key)], table.source) for key in keys}
+    found = {key: columns.find(headers, [columns.plain(key)], source) for key in keys}
     return {key: header for key, header in found.items() if header}
 
 

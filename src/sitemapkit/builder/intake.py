@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 import polars as pl
+import polars.selectors as cs
 
-from sitemapkit.builder import columns, dates, groups, locations, partition, xml
+from sitemapkit.builder import columns, dates, groups, locations
 from sitemapkit.builder.faults import MOST_KEPT, Faults, InvalidRow
 from sitemapkit.builder.fields import cleaned, mended
 from sitemapkit.builder.settings import DateOrder, Settings
@@ -28,7 +29,7 @@ _LOC, _WHY, _SHOWN = pl.col("loc"), pl.col("why"), pl.col("shown")
 
 
 class Intake:
-    """Gives rows of `partition.ROWS`, and keeps account of the rest."""
+    """Gives the page fields, the XML `blocks` and the `group` of valid rows; counts the rest."""
 
     def __init__(self, settings: Settings) -> None:
         self.rows = 0
@@ -82,7 +83,7 @@ class Intake:
         fields = columns.fields_in(headers, self._settings.columns, table.source)
         if "loc" not in fields and headers:
             raise columns.no_urls(table.source, headers)
-        keys = groups.key_columns(table, headers, self._settings.split_by)
+        keys = groups.key_columns(headers, self._settings.split_by, table.source)
         fields |= {f"key {key}": header for key, header in keys.items()}
         unused = (h for h in headers if h not in (*fields.values(), columns.EXPORTED_ONLY))
         self.unused |= dict.fromkeys(header.strip() for header in unused if header.strip())
@@ -93,8 +94,10 @@ class Intake:
         # Joined exports repeat their header.
         is_header = kept["loc"].eq_missing(fields.get("loc", "").strip())
         if kept["loc"].has_nulls() or is_header.any():
-            filled = pl.any_horizontal(pl.exclude(ROW, FILE).is_not_null())
-            kept = kept.filter(filled & ~is_header)
+            texts = (cs.string() - cs.by_name(FILE, require_all=False)).str.strip_chars() != ""
+            others = (~cs.string() - cs.by_name(ROW, require_all=False)).is_not_null()
+            filled = rows.select(pl.any_horizontal(texts, others, False).fill_null(False))
+            kept = kept.filter(filled.to_series() & ~is_header)
         return kept
 
     def _judged(self, table: Table, given: pl.DataFrame, order: DateOrder | None) -> pl.DataFrame:
@@ -134,16 +137,8 @@ class Intake:
     def _finished(self, rows: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:
         keys = self._settings.split_by
         own = {key: given[f"key {key}"] for key in keys if f"key {key}" in given.columns}
-        loc = rows["loc"]
-        return rows.with_columns(
-            group=groups.group_of(rows, keys, own, self._site.path if self._site else "/"),
-            hash=partition.stable_hash(loc),
-            loc=rewrite_where(
-                loc,
-                loc.str.contains("[&']"),
-                lambda urls: urls.to_frame().select(xml.escaped(pl.first())).to_series(),
-            ),
-        ).select(partition.ROWS)
+        group = groups.group_of(rows, keys, own, self._site.path if self._site else "/")
+        return rows[*PAGE_FIELDS, "blocks"].with_columns(group.alias("group"))
 
     def _locations(self, written: pl.Series) -> tuple[pl.Series, pl.Series]:
         """Each URL as it will be written, and why it cannot be, if so."""

@@ -36,8 +36,9 @@ def with_usual_origins(urls: pl.Series) -> pl.Series:
     """Scheme and host in lower case and punycode, without a default port."""
     written = _of(urls, values.written_origin(_URL))
     usual = map_distinct(written, lambda o: None if "@" in o else addresses.origin_of(o))
-    respelled = (usual + urls.str.strip_prefix(written)).fill_null(urls)
-    return rewrite_where(respelled, respelled.str.len_bytes() < _SHORTEST, lambda url: url + "/")
+    respelled = usual + urls.str.strip_prefix(written)
+    short = (respelled == usual) & (respelled.str.len_bytes() < _SHORTEST)
+    return rewrite_where(respelled, short, lambda url: url + "/").fill_null(urls)
 
 
 def why_unusable(url: pl.Expr, has_site: bool) -> pl.Expr:

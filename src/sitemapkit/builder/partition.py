@@ -7,6 +7,7 @@ is too large by the second bit, and so on. A child thus depends on no row outsid
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import NamedTuple
 from xml.sax.saxutils import unescape
@@ -18,8 +19,7 @@ from sitemapkit.builder import merging, xml
 from sitemapkit.builder.faults import MOST_KEPT, Faults, InvalidRow
 from sitemapkit.builder.shelves import Shelves
 from sitemapkit.protocol import limits
-
-ROWS = ("hash", "group", "loc", "lastmod", "changefreq", "priority", "blocks")
+from sitemapkit.tables.text import rewrite_where
 
 _BITS = 32
 _SHELF_BITS = 6
@@ -59,12 +59,17 @@ class Partition:
         self.overloaded = Faults()
         self._limits = (max_urls, xml.room_for_entries(), limits.MAX_NEWS)
         self._by_hash = Shelves()
+        self._worker = ThreadPoolExecutor(1)
+        self._shelving: Future[None] | None = None
 
     def add(self, rows: pl.DataFrame) -> None:
+        """The work is done on another thread, while the caller reads on."""
+        self._wait()
         if len(rows):
-            self._by_hash.add(rows, rows["hash"] // (1 << _BITS - _SHELF_BITS))
+            self._shelving = self._worker.submit(self._shelve, rows)
 
     def children(self) -> Iterator[tuple[Part, pl.DataFrame]]:
+        self._wait()
         depth = min((self._by_hash.bytes // _BUCKET_BYTES).bit_length(), _SHELF_BITS)
         width = _SHELVES >> depth
         totals = []
@@ -93,7 +98,23 @@ class Partition:
                 yield from self._across_buckets(pl.concat(totals), depth, parked)
 
     def close(self) -> None:
+        self._worker.shutdown()
         self._by_hash.close()
+
+    def _wait(self) -> None:
+        if self._shelving:
+            self._shelving.result()
+
+    def _shelve(self, rows: pl.DataFrame) -> None:
+        """From here on `loc` is escaped, so that its size is known."""
+        loc, hashes = rows["loc"], stable_hash(rows["loc"])
+        escaped = rewrite_where(
+            loc,
+            loc.str.contains("[&']"),
+            lambda urls: urls.to_frame().select(xml.escaped(pl.first())).to_series(),
+        )
+        rows = rows.with_columns(escaped, hash=hashes)
+        self._by_hash.add(rows, hashes // (1 << _BITS - _SHELF_BITS))
 
     def _pages(self, rows: pl.DataFrame) -> pl.DataFrame:
         pages = merging.merged(rows)

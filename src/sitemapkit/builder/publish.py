@@ -22,8 +22,9 @@ from sitemapkit.protocol.addresses import Address
 Status = Literal["added", "changed", "kept", "removed"]
 
 _WORKERS = min(max(os.cpu_count() or 1, 2), 4)
-# Sitemaps come out about 5% larger than at level 6, in well under its time.
-_GZIP_LEVEL = 2
+# Sitemaps come out about an eighth larger than at level 6, in under half the time. Unlike isal,
+# libdeflate gives the same bytes on every processor.
+_GZIP_LEVEL = 1
 
 
 class File(NamedTuple):
@@ -106,7 +107,7 @@ class Publication:
         return [File(name, "removed") for name in sorted(gone - left)]
 
     def _child(self, name: str, rows: pl.DataFrame) -> File:
-        content = xml.urlset(rows[rows["loc"].arg_sort()])
+        content = xml.urlset(rows.sort("loc", multithreaded=False))
         same = self._draft_if_new(name, content)
         date = listed = self.baseline.dates.get(name)
         if self.baseline is not self.standing:

@@ -114,7 +114,7 @@ class Run:
         rules, count, example = parse_robots(content), 0, ""
         for rows in tables:
             if rules.blocks_anything and len(rows) and self._intake.base:
-                pages = rows["loc"].str.replace_many({"&amp;": "&", "&apos;": "'"})
+                pages = rows["loc"]
                 why = rules.blocking_rule(urls.paths(pages, self._intake.base.origin))
                 if why.count() and not example:
                     example = f"{pages.filter(why.is_not_null())[0]} by {why.drop_nulls()[0]}"

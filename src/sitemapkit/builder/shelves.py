@@ -9,7 +9,7 @@ import polars as pl
 
 from sitemapkit.errors import UsageError
 
-_HELD_BYTES = 48 * 1024 * 1024
+_HELD_BYTES = 32 * 1024 * 1024
 # A string's own 16 bytes, which `estimated_size` leaves out.
 _CELL_BYTES = 16
 _SHELF = "shelf"
@@ -50,7 +50,7 @@ class Shelves:
             for start, size in self._stored.get(shelf, ()):
                 assert self._file is not None
                 self._file.seek(start)
-                yield pl.read_ipc(self._file.read(size))
+                yield pl.DataFrame.deserialize(io.BytesIO(self._file.read(size)))
 
     def close(self) -> None:
         self._held, self._sorted = [], {}
@@ -66,8 +66,8 @@ class Shelves:
     def _store(self) -> None:
         file = self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 - see `close`
         for shelf, part in self._by_shelf().items():
-            buffer = io.BytesIO()
-            part.write_ipc(buffer)
-            self._stored[shelf].append((file.tell(), buffer.tell()))
-            file.write(buffer.getbuffer())
+            # Of Polars' formats, the quickest to read back. It never outlives this process.
+            content = part.serialize()
+            self._stored[shelf].append((file.tell(), len(content)))
+            file.write(content)
         file.flush()

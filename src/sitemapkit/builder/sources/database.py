@@ -14,8 +14,8 @@ from sitemapkit.errors import UsageError, needs_extra
 
 _SOURCE = "the query"
 _DATABASE_URL = re.compile(r"(?!https?://|file://)[a-z][\w+:]*://", re.IGNORECASE)
-_IN_USERINFO = re.compile(r"(?<=://)([^:/?]*:)(.*)(?=@)", re.DOTALL)
-_IN_QUERY = re.compile(r"(?:password|passwd|pwd)=([^&;]+)", re.IGNORECASE)
+_IN_USERINFO = re.compile(r"(?<=://)([^:/?]*:)(?!\d+/\w*\?\w+=)(.*)(?=@)", re.DOTALL)
+_IN_QUERY = re.compile(r"([?&;]\w*(?:password|passwd|pwd)=)([^&]+)", re.IGNORECASE)
 
 
 def is_database_url(text: str) -> bool:
@@ -28,13 +28,17 @@ def read_database(url: str, query: str | None) -> Iterator[Table]:
     with needs_extra("sql", "Reading a database"):
         from sqlalchemy.exc import SQLAlchemyError
 
-    secrets = _IN_QUERY.findall(url)
-    if not secrets and (typed := _IN_USERINFO.search(url)):
-        # Left raw, an @ or a / would make part of the password a host, to be looked up and shown.
-        secrets = [typed[2]]
-        url = url[: typed.start(2)] + quote(unquote(typed[2]), safe="") + url[typed.end() :]
+    secrets: list[str] = []
+
+    def encoded(typed: re.Match[str]) -> str:
+        secrets.append(typed[2])
+        return typed[1] + quote(unquote(typed[2]), safe="")
+
+    # Left raw, an @ or a / would make part of the password a host, to be looked up and shown.
+    url = _IN_USERINFO.sub(encoded, _IN_QUERY.sub(encoded, url), count=1)
+    address, mark, parameters = url.strip().partition("?")
     try:
-        yield from _tables(url.strip(), query)
+        yield from _tables(address + mark + parameters.replace("@", "%40"), query)
     except (SQLAlchemyError, ImportError, ValueError, TypeError) as error:
         reason = str(getattr(error, "orig", None) or error).strip()
         for secret in filter(None, (*secrets, *map(unquote, secrets))):

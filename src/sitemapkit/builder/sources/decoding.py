@@ -1,6 +1,7 @@
 """A user's text file, as blocks of whole lines in UTF-8."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -10,6 +11,8 @@ from sitemapkit.errors import UsageError
 _BLOCK_BYTES = 8 * 1024 * 1024
 # What Excel and Notepad write. Each further candidate makes a wrong guess likelier.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp932"]
+# What is left of Markdown around a pasted list.
+_FENCE = re.compile(rb"^```\w*$", re.MULTILINE)
 
 
 def text_blocks(
@@ -31,7 +34,9 @@ def text_blocks(
 def _tidied(block: bytes) -> bytes:
     if b"\xef" in block:
         block = block.replace(codecs.BOM_UTF8, b"")
-    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+    if b"\r" in block:
+        block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return _FENCE.sub(b"", block) if b"`" in block else block
 
 
 def _in_utf8(
@@ -43,6 +48,7 @@ def _in_utf8(
             if decoder is None:
                 if b"\0" not in block:
                     block += stream.readline()
+                    # ASCII tells nothing about the encoding of what follows.
                     if block.isascii() and encoding is None:
                         yield block
                         continue
@@ -59,7 +65,11 @@ def _in_utf8(
 def _guessed(block: bytes, source: str, remarks: Remarks) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(block, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    # URLs are no prose, so they can rank badly as what they are. No other text passes as UTF-8.
+    if b"\0" not in block and any("utf_8" in match.could_be_from_charset for match in matches):
+        return "utf_8"
+    best = matches.best()
     if best is None:
         raise UsageError(f"{source}: its encoding is unknown. Save it as UTF-8, or give --encoding")
     if not best.encoding.startswith("utf"):

@@ -30,7 +30,8 @@ Source = str | os.PathLike[str] | bytes | pl.DataFrame | pl.LazyFrame | Iterable
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*<")
-_JSON = re.compile(rb'\s*(?:\{\s*["}]|\[\s*["{\[\]])')
+# After a comment too, so that it is refused as JSON and not as a list of bad URLs.
+_JSON = re.compile(rb'\s*+(?:(?://|#).*+\s*+)*+(?:\{\s*["}]|\[\s*["{\[\]])')
 
 
 class Sources:

@@ -17,7 +17,7 @@ HEAD_ROWS = 50
 # Columns that a source may add: each row's number, its file, and what makes it unusable.
 ROW, FILE, FAULT = "\0row", "\0file", "\0fault"
 
-_URL = re.compile(r"(?:https?://|/|www\.)\S", re.IGNORECASE)
+_URL = re.compile(r"(?i:https?://|www\.)\S|/(?!\s)|[a-z][\w-]+/[\w./%-]*$|[\w-]+\.html?$")
 _BY_CONTENT = {
     "loc": _URL,
     "lastmod": re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d"),
@@ -56,13 +56,23 @@ def numbered(source: str, rows: pl.DataFrame, first: int, unit: str = "row") -> 
 
 
 def headed_layout(head: Sequence[Sequence[str]], chosen: Mapping[str, str]) -> Layout | None:
-    """The last row that names a column of URLs before the URLs begin: a title may do so too."""
-    layout = None
-    for number, cells in enumerate(head, 1):
-        if any(columns.names_urls(cell, chosen) for cell in cells) and not has_url(cells):
-            layout = Layout(number, distinct_headers(cells))
-        elif layout and has_url(cells):
-            break
+    """The widest row that names a column of URLs before the URLs begin: a title may name one too."""
+    layout, best = None, (0, False)
+    for number, cells in enumerate(head):
+        if has_url(cells):
+            if layout:
+                break
+            continue
+        place = next((n for n, cell in enumerate(cells) if columns.names_urls(cell, chosen)), None)
+        if place is None:
+            continue
+        rank = (_filled(cells), columns.plain(cells[place]) in ("loc", "url", "address"))
+        # What lies above a header is skipped, so it must not be data.
+        has_data_above = any(
+            has_url(row[place : place + 1]) and _filled(row) >= rank[0] for row in head[:number]
+        )
+        if rank > best and not has_data_above:
+            layout, best = Layout(number + 1, distinct_headers(cells)), rank
     return layout
 
 
@@ -88,6 +98,10 @@ def likely_headers(head: Sequence[Sequence[str]]) -> Sequence[str]:
 
 def has_url(cells: Sequence[str]) -> bool:
     return any(_URL.match(cell.strip()) for cell in cells)
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
 def distinct_headers(cells: Sequence[str]) -> list[str]:
