@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sitemapkit.errors import UsageError
 from sitemapkit.fetch.folder import read_file
+from sitemapkit.walk.targets import looks_like_domain
 
 # The first of these that a table has is taken.
 _HEADINGS = (
@@ -49,15 +50,16 @@ def read_targets(file: str | os.PathLike[str]) -> list[str]:
 def _column(lines: list[str]) -> list[str] | None:
     """The cells under a known heading, if there is one."""
     for number, line in enumerate(lines[:_HEADING_WITHIN_LINES]):
+        # A target is neither a title nor a heading, even a folder that is called `site`.
+        first = _only_cell(line)
+        if looks_like_domain(first) or os.path.lexists(first) or re.match(r"\w+://", first):
+            return None
         delimiter = max(_DELIMITERS, key=line.count)
         names = [_heading(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
         place = next((names.index(name) for name in _HEADINGS if name in names), None)
-        if place is None:
-            if "://" in line:
-                return None
-        elif len(names) == 1:
+        if place is not None and len(names) == 1:
             return [_only_cell(line) for line in lines[number + 1 :]] or [""]
-        else:
+        if place is not None:
             below = (f"{line}\n" for line in lines[number + 1 :])
             rows = csv.reader(below, delimiter=delimiter, skipinitialspace=True, strict=True)
             return [row[place] for row in rows if len(row) > place] or [""]

@@ -60,7 +60,14 @@ def run_sites(
                 if progress:
                     progress(result, done, len(results))
     remove_drafts(job.folder, (result.part for result in results.values()))
-    return list(results.values())
+    present = {path.name for path in job.folder.iterdir()}
+    unshared = UsageError(f"its part is not in {job.folder}: the workers must share that folder")
+    return [
+        failed(SiteResult(r.target, r.part), unshared)
+        if r.complete and r.part not in present
+        else r
+        for r in results.values()
+    ]
 
 
 def _plan(job: Job, targets: Targets) -> tuple[dict[str, SiteResult], list[_Lane]]:

@@ -62,7 +62,7 @@ def resolve(
 def _is_folder(output: str, has_many: bool, format_name: str | None) -> bool:
     path = Path(output)
     is_new_name = not (path.suffix or path.exists()) and format_name in (None, "parquet")
-    return has_many and (output.endswith(("/", os.sep)) or path.is_dir() or is_new_name)
+    return output.endswith(("/", os.sep)) or (has_many and (path.is_dir() or is_new_name))
 
 
 def run(
