@@ -24,7 +24,9 @@ class Client:
     def send(self, method, path, headers=None, **keywords):
         token = {"Authorization": f"Bearer {self.server.token}"} if self.server.token else {}
         headers = token if headers is None else headers
-        return urllib3.request(method, self.url + path, headers=headers, retries=False, **keywords)
+        return urllib3.request(
+            method, self.url + path, headers=headers, retries=False, timeout=90, **keywords
+        )
 
     def get(self, check, view, **query):
         response = self.send("GET", f"/api/checks/{check['id']}/{view}", fields=query)

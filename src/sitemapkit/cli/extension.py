@@ -17,7 +17,8 @@ from sitemapkit.wording import printable
     type=click.IntRange(1, 65_535),
     default=DEFAULT_PORT,
     metavar="N",
-    help=f"The port of `sitemapkit serve`. [{DEFAULT_PORT}]",
+    show_default=True,
+    help="The port of `sitemapkit serve`.",
 )
 def command(folder: Path, port: int) -> int:
     """Copy the Chrome extension into FOLDER, ready to load.

@@ -14,7 +14,8 @@ from sitemapkit.web.server import DEFAULT_PORT, serve
     type=click.IntRange(0, 65_535),
     default=DEFAULT_PORT,
     metavar="N",
-    help=f"0 picks a free one. [{DEFAULT_PORT}]",
+    show_default=True,
+    help="0 picks a free one.",
 )
 @click.option(
     "--host",
@@ -37,7 +38,8 @@ def command(port: int, host: str, token: str | None, no_open: bool) -> int:
     sitemapkit serve --host 0.0.0.0 --no-open
     """
     # Ending by either signal removes the temporary files.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
     with serve(host=host, port=port, token=token, open_browser=not no_open, block=False) as server:
         # A token that the user chose stays out of logs.
         say(f"sitemapkit is running at {server.origin + '/' if token else server.url}")

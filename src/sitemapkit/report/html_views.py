@@ -17,12 +17,6 @@ from sitemapkit.wording import counted
 View = dict[str, Any]
 
 _BARS = 7
-# The causes of these name options of the command line.
-_SKIPS = {
-    "asked": "Not checked yet",
-    "cancelled": "Not checked yet",
-    "not-local": "Not checked: the file was not given with its index",
-}
 
 
 class Bar(NamedTuple):
@@ -85,9 +79,10 @@ def sitemap_row(sitemap: Sitemap, findings: Mapping[int, Counter[str]]) -> View:
 
 
 def _outcome(sitemap: Sitemap) -> str:
-    if sitemap.skip in _SKIPS:
-        return _SKIPS[sitemap.skip]
+    if is_waiting(sitemap):
+        return "Not checked yet"
     if sitemap.skip:
+        # Without the option of the command line that the cause points to.
         return f"Skipped: {(sitemap.cause or '').partition(' (see --')[0]}"
     if sitemap.status == "read":
         text = f"Read, after a redirect to {sitemap.address}" if sitemap.redirects else "Read"

@@ -1,5 +1,6 @@
 """The checks that the app holds, and the threads that work on them."""
 
+import gc
 import logging
 import secrets
 import threading
@@ -21,6 +22,7 @@ from sitemapkit.web.relay import Relay
 MOST_RUNNING = 3
 MOST_KEPT = 10
 
+_LARGE_TREE = 2_000
 _log = logging.getLogger(__name__)
 
 
@@ -145,6 +147,10 @@ class Workspace:
                     self._make_room(check)
                 else:
                     check.close()
+            snapshot = check.exploration.snapshot
+            if snapshot and len(snapshot.outcome.sitemaps) > _LARGE_TREE:
+                # The tree that it replaced is full of cycles, and would stay for many steps.
+                gc.collect()
             check.idle.set()
 
     def _make_room(self, newest: Check) -> None:
