@@ -44,7 +44,7 @@ def test_a_nested_index_is_flattened(nested, cli, tmp_path):
 @pytest.mark.parametrize("answer", [Reply(status=503), Reply(status=None), Reply(status=403)])
 def test_another_failure_stops_it(nested, tmp_path, answer):
     nested["/b.xml"] = answer
-    with pytest.raises(UsageError, match="b.xml"):
+    with pytest.raises(UsageError, match=r"b\.xml"):
         sitemapkit.index(nested / "sitemap.xml", output=tmp_path / "flat.xml", retries=0)
     assert not list(tmp_path.iterdir())
 
@@ -79,5 +79,5 @@ def test_a_folder(file, tmp_path):
     with pytest.raises(UsageError, match="would lose"):
         sitemapkit.index(folder, base_url=SITE, output=folder / "posts.xml", force=True)
     file("www/cut.xml", page[:-30])
-    with pytest.raises(UsageError, match="cut.xml"):
+    with pytest.raises(UsageError, match=r"cut\.xml"):
         sitemapkit.index(folder, base_url=SITE)

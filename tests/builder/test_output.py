@@ -22,7 +22,8 @@ RICH = urlset(
         f"<video:video><video:thumbnail_loc>{SITE}/t.jpg</video:thumbnail_loc>"
         "<video:title>T</video:title><video:description>D</video:description>"
         f'<video:player_loc allow_embed="yes">{SITE}/p</video:player_loc>'
-        "<video:duration>60</video:duration><video:tag>a</video:tag><video:tag>b &amp; c</video:tag>"
+        "<video:duration>60</video:duration><video:tag>a</video:tag>"
+        "<video:tag>b &amp; c</video:tag>"
         '<video:restriction relationship="deny">CA MX</video:restriction>'
         '<video:price currency="EUR">1.99</video:price><video:price currency="USD">2</video:price>'
         f'<video:uploader info="{SITE}/me">Me</video:uploader>'

@@ -28,16 +28,22 @@ RECORDS = [
     {"URL": "/café", "lastmod": "2026-03-02"},
 ]
 CSV = 'URL,Last Modified,Priority\n"/a,b",2026-10-15,0.8\n/café,2026-03-02,\n'
-GERMAN = "Alle URLs;;\r\n;;\r\nADDRESS;last_modified;priority\r\n/a,b;15.10.2026;0,8\r\n;;\r\n/café;02.03.2026;"
+GERMAN = (
+    "Alle URLs;;\r\n;;\r\nADDRESS;last_modified;priority\r\n"
+    "/a,b;15.10.2026;0,8\r\n;;\r\n/café;02.03.2026;"
+)
 FILES = {
     "plain.csv": CSV,
     "bom.csv": CSV.encode("utf-8-sig"),
     "mac.csv": CSV.replace("\n", "\r"),
     "zipped.csv.gz": gzip.compress(CSV.encode()),
+    "fenced.csv": f"```csv\n{CSV}```",
     "joined.csv": CSV + CSV,
     "hinted.csv": "sep=,\n" + CSV,
-    "spaced.csv": 'Title, URL , Updated, Priority\n5" nails, "/a,b" , 2026-10-15, 0.8\nx,/café,2026-03-02',
-    "lines.csv": 'Title,URL,Date,Priority\n"a\nb","/a,b",2026-10-15,0.8\n\n"""",/café,2026-03-02,\n',
+    "spaced.csv": "Title, URL , Updated, Priority\n"
+    '5" nails, "/a,b" , 2026-10-15, 0.8\nx,/café,2026-03-02',
+    "lines.csv": "Title,URL,Date,Priority\n"
+    '"a\nb","/a,b",2026-10-15,0.8\n\n"""",/café,2026-03-02,\n',
     "headless.csv": CSV.partition("\n")[2],
     "german.csv": GERMAN.encode("cp1252"),
     "unicode.txt": GERMAN.replace(";", "\t").encode("utf-16"),
@@ -223,7 +229,7 @@ def test_a_tree_is_repaired_but_never_taken_in_part(build, out, site):
     )
     site["/b.xml"] = Reply(status=500)
     for source in (site.url, sitemapkit.urls(site.url, retries=0)):
-        with pytest.raises(UsageError, match="b.xml: HTTP 500"):
+        with pytest.raises(UsageError, match=r"b\.xml: HTTP 500"):
             build(source, base_url=site.url, retries=0, skip_invalid=True)
     assert not out.exists()
     site["/b.xml"] = urlset(site / "a?x=1&amp;y=2")

@@ -191,7 +191,7 @@ class Intake:
                 joined = pl.concat_str("blocks", made["xml"], separator="\n", ignore_nulls=True)
                 rows = rows.with_columns(
                     blocks=joined.replace("", None),
-                    why=_WHY.fill_null(made["fault"]),
+                    why=_WHY.fill_null(made["fault"] + "; the page"),
                     language=made["language"],
                 )
         return rows

@@ -19,13 +19,14 @@ from sitemapkit.builder import merging, xml
 from sitemapkit.builder.faults import MOST_KEPT, Faults, InvalidRow
 from sitemapkit.builder.shelves import Shelves
 from sitemapkit.protocol import limits
-from sitemapkit.tables.text import rewrite_where
+from sitemapkit.tables.text import compacted, rewrite_where
 
 _BITS = 32
 _SHELF_BITS = 6
 _SHELVES = 1 << _SHELF_BITS
 # About this much is merged and split at once.
 _BUCKET_BYTES = 40 * 1024 * 1024
+_RENDERED_ROWS = 10_000
 _WEIGHTS = ("count", "bytes", "news")
 
 
@@ -43,6 +44,14 @@ class Part(NamedTuple):
         """Its number in the tree: the halves of part n are 2n and 2n + 1, and the whole is 1."""
         number = 1 << self.depth | self.prefix
         return "" if number == 1 else f"{number}-{self.overflow}" if self.overflow else str(number)
+
+
+class Children(NamedTuple):
+    """One large child, or many small ones: for those, each Polars call costs more than its work."""
+
+    parts: list[Part]
+    rows: pl.DataFrame
+    """With `child`, the place of each row's part in `parts`."""
 
 
 def stable_hash(urls: pl.Series) -> pl.Series:
@@ -68,7 +77,7 @@ class Partition:
         if len(rows):
             self._shelving = self._worker.submit(self._shelve, rows)
 
-    def children(self) -> Iterator[tuple[Part, pl.DataFrame]]:
+    def children(self) -> Iterator[Children]:
         self._wait()
         depth = min((self._by_hash.bytes // _BUCKET_BYTES).bit_length(), _SHELF_BITS)
         width = _SHELVES >> depth
@@ -81,14 +90,16 @@ class Partition:
                 rows = self._pages(pl.concat(found, rechunk=True))
                 del found
                 weights = _weights(rows)
-                totals.append(weights.group_by("group").agg(pl.min("hash"), pl.sum(*_WEIGHTS)))
+                total = weights.group_by("group").agg(pl.min("hash"), pl.sum(*_WEIGHTS))
+                totals.append(compacted(total))
                 # A group that fits this bucket may share its file with the neighbouring buckets.
-                fitting = []
+                fitting, final = [], []
                 for part, positions in self._parts(weights, depth, bucket):
                     if depth and part.depth == depth:
                         fitting.append(part.group)
                     else:
-                        yield part, rows[positions]
+                        final.append((part, positions))
+                yield from _bundled(rows, final)
                 if fitting:
                     rows = rows.filter(pl.col("group").is_in(fitting))
                     racks = rows["group"].replace_strict({g: _rack(g) for g in fitting})
@@ -131,7 +142,7 @@ class Partition:
 
     def _across_buckets(
         self, totals: pl.DataFrame, depth: int, parked: Shelves
-    ) -> Iterator[tuple[Part, pl.DataFrame]]:
+    ) -> Iterator[Children]:
         """A bucket's totals stand for its rows here, so halving stops at the bucket."""
         together: dict[tuple[int, int, int], list[str]] = defaultdict(list)
         for part, _ in self._parts(totals, 0, 0, deepest=depth):
@@ -140,8 +151,9 @@ class Partition:
             first, count = rack + (prefix << depth - own_depth), 1 << depth - own_depth
             wanted = pl.col("group").is_in(groups)
             rows = pl.concat(f.filter(wanted) for f in parked.take(range(first, first + count)))
-            for (group,), child in rows.partition_by("group", as_dict=True).items():
-                yield Part(group, own_depth, prefix), child
+            members = rows.with_row_index().group_by("group").agg("index")
+            parts = (Part(group, own_depth, prefix) for group in members["group"])
+            yield from _bundled(rows, list(zip(parts, members["index"], strict=True)))
 
     def _parts(
         self, weights: pl.DataFrame, depth: int, prefix: int, deepest: int = _BITS
@@ -179,6 +191,18 @@ class Partition:
         for length, group in weights["group"].rle().struct.unnest().iter_rows():
             yield from halved(Part(group, depth, prefix), start, start + length)
             start += length
+
+
+def _bundled(rows: pl.DataFrame, parts: list[tuple[Part, pl.Series]]) -> Iterator[Children]:
+    start = count = 0
+    for end, (_, own) in enumerate(parts, 1):
+        count += len(own)
+        if count >= _RENDERED_ROWS or end == len(parts):
+            bundle, positions = zip(*parts[start:end], strict=True)
+            sizes = pl.Series(map(len, positions), dtype=pl.UInt32)
+            child = pl.int_range(len(bundle), eager=True).repeat_by(sizes).explode()
+            yield Children(list(bundle), rows[pl.concat(positions)].with_columns(child=child))
+            start, count = end, 0
 
 
 def _weights(rows: pl.DataFrame) -> pl.DataFrame:

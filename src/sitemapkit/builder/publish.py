@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import deflate
-import polars as pl
 
 from sitemapkit.builder import baseline, journal, names, xml
 from sitemapkit.builder.baseline import Baseline
-from sitemapkit.builder.partition import Part
+from sitemapkit.builder.partition import Children
 from sitemapkit.builder.stage import Stage
 from sitemapkit.errors import UsageError
 from sitemapkit.protocol.addresses import Address
@@ -66,15 +65,21 @@ class Publication:
         self._refuse_foreign(names.INDEX, baseline.content_of(folder / names.INDEX))
         self._now = fixed_time() or self._clock()
 
-    def children(self, parts: Iterable[tuple[Part, pl.DataFrame]], gzip: bool) -> Iterator[File]:
-        pending: deque[Future[File]] = deque()
+    def children(self, bundles: Iterable[Children], gzip: bool) -> Iterator[File]:
+        def publish(bundle: Children) -> list[File]:
+            return [
+                self._child(names.child(part.group, part.label, gzip), *rendered)
+                for part, rendered in zip(bundle.parts, xml.urlsets(bundle.rows), strict=True)
+            ]
+
+        pending: deque[Future[list[File]]] = deque()
         with ThreadPoolExecutor(_WORKERS) as pool:
-            for part, rows in parts:
-                name = names.child(part.group, part.label, gzip)
-                pending.append(pool.submit(self._child, name, rows))
+            for bundle in bundles:
+                pending.append(pool.submit(publish, bundle))
                 if len(pending) > _WORKERS:
-                    yield pending.popleft().result()
-            yield from (future.result() for future in pending)
+                    yield from pending.popleft().result()
+            for future in pending:
+                yield from future.result()
 
     def indexes(self, children: list[File], base: Address) -> list[File]:
         dates = {f"{base}{child.name}": child.lastmod for child in children}
@@ -106,8 +111,7 @@ class Publication:
         left = (gone & known) - set(stale) if self.baseline is self.standing else set()
         return [File(name, "removed") for name in sorted(gone - left)]
 
-    def _child(self, name: str, rows: pl.DataFrame) -> File:
-        content = xml.urlset(rows.sort("loc", multithreaded=False))
+    def _child(self, name: str, entries: int, content: bytes) -> File:
         same = self._draft_if_new(name, content)
         date = listed = self.baseline.dates.get(name)
         if self.baseline is not self.standing:
@@ -119,7 +123,7 @@ class Publication:
         if name in self._drafted or date != self.standing.dates.get(name):
             self._journal.dates.setdefault(name, {})[baseline.digest(content)] = date
         status = _status(name in self.baseline.dates, same and date == listed)
-        return File(name, status, len(rows), len(content), date)
+        return File(name, status, entries, len(content), date)
 
     def _draft_if_new(self, name: str, content: bytes) -> bool:
         """Returns whether the folder has this content already."""

@@ -3,7 +3,6 @@
 A change to any of them rewrites and redates every child of every site, so they stay as they are.
 """
 
-import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from xml.sax.saxutils import unescape
@@ -59,27 +58,39 @@ def entry_bytes() -> pl.Expr:
     return pl.sum_horizontal(*fields, pl.col("blocks").str.len_bytes(), len("<url></url>\n"))
 
 
-def urlset(rows: pl.DataFrame) -> bytes:
+def urlsets(rows: pl.DataFrame) -> Iterator[tuple[int, bytes]]:
+    """The number of entries and the content for each value of `child`, in order."""
+    is_single = rows["child"][0] == rows["child"][-1]
+    rows = rows.sort("loc" if is_single else ["child", "loc"], multithreaded=False)
+    entries, has_blocks = _entries(rows), rows["blocks"].count() > 0
+    sizes = [(len(rows), len(entries))]
+    if not is_single:
+        totals = rows.group_by("child", maintain_order=True).agg(
+            pl.len(), entry_bytes().cast(pl.Int64).sum()
+        )
+        sizes = totals.drop("child").rows()
+    start = 0
+    for count, size in sizes:
+        body = entries[start : start + size]
+        prefixes = [p for p in NAMESPACES if p and has_blocks and f"<{p}:".encode() in body]
+        yield (
+            count,
+            b"".join([_start("urlset", "build", prefixes).encode(), body, _URLSET_END.encode()]),
+        )
+        start += size
+
+
+def _entries(rows: pl.DataFrame) -> bytes:
     parts = [pl.lit("<url>")]
     for name in PAGE_FIELDS:
         field = [pl.lit(f"<{name}>"), pl.col(name), pl.lit(f"</{name}>")]
         if not rows[name].has_nulls():
             parts += field
-        elif rows[name].null_count() < len(rows):
+        elif rows[name].count():
             parts.append(pl.concat_str(field))
-    blocks = rows["blocks"].drop_nulls()
-    prefixes = []
-    if len(blocks):
-        parts.append(pl.col("blocks"))
-        prefixes = [
-            p for p in NAMESPACES if p and blocks.str.contains(f"<{p}:", literal=True).any()
-        ]
-    buffer = io.BytesIO()
-    buffer.write(_start("urlset", "build", prefixes).encode())
-    entries = rows.select(pl.concat_str(parts, ignore_nulls=True))
-    entries.write_csv(buffer, include_header=False, quote_style="never", line_terminator="</url>\n")
-    buffer.write(_URLSET_END.encode())
-    return buffer.getvalue()
+    entry = pl.concat_str(*parts, "blocks", pl.lit("</url>\n"), ignore_nulls=True)
+    entries: bytes = rows.select(entry.str.join("").cast(pl.Binary)).item()
+    return entries
 
 
 def indexes(dates: Mapping[str, str | None], command: str) -> Iterator[bytes]:

@@ -95,8 +95,11 @@ class Sources:
     def _stream(self, raw: BinaryIO, name: str, path: Path | None = None) -> Iterator[Table]:
         stream = raw if hasattr(raw, "peek") else io.BufferedReader(cast(Any, raw))
         try:
-            if is_zipped := cast(Any, stream).peek(2).startswith(b"\x1f\x8b"):
-                stream = cast(BinaryIO, gzip.GzipFile(fileobj=stream))
+            is_zipped = False
+            # Some servers compress a .gz file again.
+            for _ in range(2):
+                if cast(Any, stream).peek(2).startswith(b"\x1f\x8b"):
+                    stream, is_zipped = cast(BinaryIO, gzip.GzipFile(fileobj=stream)), True
             head = cast(Any, stream).peek(4096)
             if head.startswith(b"PAR1"):
                 whole = path if path and not is_zipped else io.BytesIO(stream.read())

@@ -56,7 +56,7 @@ def numbered(source: str, rows: pl.DataFrame, first: int, unit: str = "row") -> 
 
 
 def headed_layout(head: Sequence[Sequence[str]], chosen: Mapping[str, str]) -> Layout | None:
-    """The widest row that names a column of URLs before the URLs begin: a title may name one too."""
+    """The widest row that names a column of URLs before they begin: a title may name one too."""
     layout, best = None, (0, False)
     for number, cells in enumerate(head):
         if has_url(cells):
