@@ -79,10 +79,9 @@ def diff(
     ]
     with ExitStack() as stack:
         sides = [_read(side, stack) if isinstance(side, Urls) else side for side in opened]
-        if by_url is not None:
-            sides = [side._replace(rows=side.rows.filter(by_url)) for side in sides]
+        before, after = (side._replace(wanted=by_url) for side in sides)
         try:
-            return Diff(sides[0], sides[1], children, limit)
+            return Diff(before, after, children, limit)
         except (pl.exceptions.ComputeError, pl.exceptions.ColumnNotFoundError) as error:
             if all(isinstance(side, Urls) for side in opened):
                 raise

@@ -14,7 +14,7 @@ from sitemapkit.protocol.schema import EXTENSIONS
 from sitemapkit.tables.rows import equals_previous, rows_at, rows_where
 
 _WINDOW_ROWS = 120_000
-_EXTENDED_WINDOW_ROWS = 20_000
+_EXTENDED_WINDOW_ROWS = 40_000
 
 
 class Sifted(NamedTuple):
@@ -27,11 +27,10 @@ class Sifted(NamedTuple):
 
 class _Window:
     def __init__(self, side: Side, columns: Sequence[str], size: int) -> None:
-        rows = side.rows.select(columns)
-        self.rows = rows.collect_schema().to_frame()
+        self.rows = side.rows.select(columns).collect_schema().to_frame()
         self.remaining = side.manifest.rows
         self._size = size
-        self._batches = iter(rows.collect_batches(chunk_size=size))
+        self._batches = side.parts(columns, size)
 
     def fill(self) -> None:
         while len(self.rows) < self._size // 2 and (more := next(self._batches, None)) is not None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -112,6 +112,14 @@ class Side(NamedTuple):
 
     rows: pl.LazyFrame
     manifest: Manifest
+    wanted: pl.Expr | None = None
+    """Which rows to compare, if not all."""
+
+    def parts(self, columns: Sequence[str], size: int) -> Iterator[pl.DataFrame]:
+        """By slices, since a stream of batches reads far ahead and holds it all."""
+        for start in range(0, self.manifest.rows, size):
+            part = self.rows.select(columns).slice(start, size).collect()
+            yield part if self.wanted is None else part.filter(self.wanted)
 
 
 def is_snapshot(path: Path) -> bool:
