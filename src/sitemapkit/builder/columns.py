@@ -65,4 +65,4 @@ def no_urls(source: str, headers: Sequence[str]) -> UsageError:
 
 
 def _candidates(field: str, chosen: Mapping[str, str]) -> list[str]:
-    return [plain(chosen[field])] if field in chosen else _NAMES[field].split()
+    return [plain(chosen[field]), field] if field in chosen else _NAMES[field].split()

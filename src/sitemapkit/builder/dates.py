@@ -17,7 +17,8 @@ _TIME = (
 )
 _YEAR_LAST = r"^(\d\d?)(?:[./-] ?| )(\d\d?)(?:[./-] ?| )(\d{4}|\d\d)\b"
 _YEAR_FIRST = re.compile(
-    r"(\d{4}) ?[./年년-] ?(\d\d?) ?[./月월-] ?(\d\d?)[.日일]?|(\d{4})(\d\d)(\d\d)"
+    r"(\d{4}) ?[./年년-] ?(\d\d?) ?[./月월-] ?(\d\d?)(?:[.日일Z]|[+-]\d\d:\d\d)?"
+    r"|(\d{4})(\d\d)(\d\d)"
 )
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?")
 # English, German, French, Spanish, Italian, Portuguese and Dutch. Any clear beginning will do.

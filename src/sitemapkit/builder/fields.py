@@ -25,7 +25,9 @@ def cleaned(column: pl.Series, name: str, source: str) -> pl.Series:
     if column.dtype != pl.String:
         column = _as_text(column)
     if name in ("changefreq", "priority") or name.startswith("key "):
-        return map_distinct(column, partial(_cleaned_value, is_key=name.startswith("key ")))
+        tidy = partial(_cleaned_value, is_key=name.startswith("key "))
+        is_tidy = all(tidy(value) == value for value in column.unique().drop_nulls())
+        return column if is_tidy else map_distinct(column, tidy)
     # Few values need it, and this test costs less than the copy.
     padded = column.str.contains(f"^[{_BLANKS}']|^.{{0,9}}$") | column.str.contains(f"[{_BLANKS}]$")
     blank = ("",) if name == "loc" else _NO_VALUE

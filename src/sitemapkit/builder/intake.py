@@ -71,8 +71,9 @@ class Intake:
         present = set(map(columns.plain, self._headers))
         absent = [name for name in self._asked if columns.plain(name) not in present]
         if absent and self.rows:
-            derived = ", ".join(groups.DERIVED)
-            wanted = f"{min(absent)!r} (--split-by also takes {derived})"
+            name = min(absent)
+            keys = f" (--split-by also takes {', '.join(groups.DERIVED)})"
+            wanted = repr(name) + keys * (name in self._settings.split_by)
             raise columns.missing("The input", wanted, list(self._headers))
 
     def _fields(self, table: Table) -> pl.DataFrame:

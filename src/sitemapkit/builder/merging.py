@@ -13,9 +13,10 @@ def merged(rows: pl.DataFrame) -> pl.DataFrame:
     """The newest row gives the group and each field that it has; all rows give their blocks."""
     hashes = rows["hash"].sort()
     shared = hashes[1:].filter(hashes[1:] == hashes[:-1])
-    if shared.is_empty():
-        return rows
     suspect = rows["hash"].is_in(shared.implode())
+    # Among a million URLs, about a hundred share a hash by chance.
+    if rows["loc"].filter(suspect).is_unique().all():
+        return rows
     repeated = rows.filter(suspect).sort(
         dates.instant(pl.col("lastmod")),
         "lastmod",

@@ -3,6 +3,7 @@
 A change to any of them rewrites and redates every child of every site, so they stay as they are.
 """
 
+import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from xml.sax.saxutils import unescape
@@ -88,9 +89,12 @@ def _entries(rows: pl.DataFrame) -> bytes:
             parts += field
         elif rows[name].count():
             parts.append(pl.concat_str(field))
-    entry = pl.concat_str(*parts, "blocks", pl.lit("</url>\n"), ignore_nulls=True)
-    entries: bytes = rows.select(entry.str.join("").cast(pl.Binary)).item()
-    return entries
+    if rows["blocks"].count():
+        parts.append(pl.col("blocks"))
+    buffer = io.BytesIO()
+    entries = rows.select(pl.concat_str(parts, ignore_nulls=True))
+    entries.write_csv(buffer, include_header=False, quote_style="never", line_terminator="</url>\n")
+    return buffer.getvalue()
 
 
 def indexes(dates: Mapping[str, str | None], command: str) -> Iterator[bytes]:

@@ -53,7 +53,7 @@ def read_html_folder(
         batch = files[start : start + table.BATCH_ROWS]
         pages = {f: url for f in batch if (url := _url_of(root, f, folder, settings, remarks))}
         cells = [
-            text_column(settings.columns.get("loc", "loc"), list(pages.values())),
+            text_column("loc", list(pages.values())),
             text_column("lastmod", [dates.get(file) for file in pages]),
             text_column(FILE, [str(root / file) for file in pages]),
         ]
