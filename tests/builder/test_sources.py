@@ -83,7 +83,7 @@ def test_a_block_may_end_anywhere(build, out, file, name, monkeypatch):
         ("a.json", '[{"name": "/a"}]', "no column of URLs"),
         ("a.xlsx", b"PK\x03\x04 cut", "workbook"),
         ("a.parquet", b"PAR1 cut", "cannot be read"),
-        ("a.gz", gzip.compress(b"/a\n" * 99)[:-6], "damaged"),
+        ("a.gz", gzip.compress(b"/a\n" * 99, mtime=0)[:-6], "damaged"),
     ],
 )
 def test_bad_files(build, out, file, name, data, message):
