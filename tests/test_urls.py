@@ -115,3 +115,10 @@ def test_the_log_of_many_failures_is_condensed(site, cli):
     log = cli("urls", site / "sitemap.xml").stderr
     assert len(log.splitlines()) < 30
     assert "175 more failed: HTTP 404" in log
+
+
+def test_csv_keeps_a_direction_mark_inside_a_list(tmp_path):
+    data = urlset(entry(f"{S}/a", IMAGE.format("x\u202by"))).encode()
+    sitemapkit.urls(data).write(path := tmp_path / "out.csv")
+    assert "\u202b" not in path.read_text("utf-8")
+    assert json.loads(rows_of(path)[0]["images"]) == [{"loc": "x\u202by"}]

@@ -11,6 +11,8 @@ from sitemapkit.version import __version__
 
 if TYPE_CHECKING:
     from sitemapkit.api.build import Build as Build
+    from sitemapkit.api.build import BuildProgress as BuildProgress
+    from sitemapkit.api.build import InvalidRowsError as InvalidRowsError
     from sitemapkit.api.build import build as build
     from sitemapkit.api.check import Report as Report
     from sitemapkit.api.check import check as check
@@ -68,6 +70,8 @@ _HOMES = {
     "Sites": "api.sites",
     "SiteResult": "api.sites",
     "ServiceError": "engines.client",
+    "InvalidRowsError": "api.build",
+    "BuildProgress": "api.build",
     "Sitemap": "walk.sitemap",
     "Progress": "walk.sitemap",
 }

@@ -20,9 +20,8 @@ from sitemapkit.extract.selection import Selection
 from sitemapkit.files import atomic_write
 from sitemapkit.options import Options
 from sitemapkit.protocol.schema import PAGES
-from sitemapkit.report.diff_formats import DIFF_FORMATS
 from sitemapkit.report.diff_text import diff_lines
-from sitemapkit.report.formats import choose_format
+from sitemapkit.report.formats import DIFF_FORMATS, choose_format
 from sitemapkit.report.tables import write_table
 from sitemapkit.tables.spill import Spill
 from sitemapkit.walk.sitemap import ProgressCallback

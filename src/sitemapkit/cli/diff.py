@@ -10,8 +10,7 @@ import click
 import sitemapkit
 from sitemapkit.cli import shared_options as shared
 from sitemapkit.cli.terminal import ProgressLine, destination, say, show
-from sitemapkit.report.diff_formats import DIFF_FORMATS
-from sitemapkit.report.formats import BINARY_FORMATS, choose_format
+from sitemapkit.report.formats import BINARY_FORMATS, DIFF_FORMATS, choose_format
 
 
 @click.command("diff")
@@ -23,8 +22,8 @@ from sitemapkit.report.formats import BINARY_FORMATS, choose_format
     "--max-removed", metavar="N|N%", help="Fail if more pages are gone. N% is a share of OLD."
 )
 @click.option("--all", "everything", is_flag=True, help="List every page in the text form.")
-@click.option("--include", multiple=True, metavar="PATTERN", help="Only URLs that match.")
-@click.option("--exclude", multiple=True, metavar="PATTERN", help="No URLs that match.")
+@shared.include
+@shared.exclude
 @shared.children
 @shared.no_follow
 @shared.base_url

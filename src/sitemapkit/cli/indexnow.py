@@ -25,8 +25,8 @@ from sitemapkit.wording import printable
 @click.option("--endpoint", metavar="URL", help="[https://api.indexnow.org/indexnow]")
 @click.option("--dry-run", is_flag=True, help="Print the URLs, and send nothing.")
 @click.option("--max-removed", metavar="N|N%", help="Announce nothing if more pages are gone.")
-@click.option("--include", multiple=True, metavar="PATTERN", help="Only URLs that match.")
-@click.option("--exclude", multiple=True, metavar="PATTERN", help="No URLs that match.")
+@shared.include
+@shared.exclude
 @shared.children
 @shared.base_url
 @shared.quiet

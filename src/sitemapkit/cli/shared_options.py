@@ -101,6 +101,8 @@ base_url = click.option(
 no_follow = click.option(
     "--no-follow", "follow", flag_value=False, default=None, help="Do not read an index's children."
 )
+include = click.option("--include", multiple=True, metavar="PATTERN", help="Only URLs that match.")
+exclude = click.option("--exclude", multiple=True, metavar="PATTERN", help="No URLs that match.")
 children = click.option(
     "--children",
     multiple=True,

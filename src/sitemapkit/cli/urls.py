@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 @shared.format_option(TABLE_FORMATS)
 @shared.output
 @click.option("--keep-duplicates", is_flag=True, help="Keep every repeat of a page.")
-@click.option("--include", multiple=True, metavar="PATTERN", help="Only URLs that match.")
-@click.option("--exclude", multiple=True, metavar="PATTERN", help="No URLs that match.")
+@shared.include
+@shared.exclude
 @click.option("--since", metavar="DATE", help="Leave out pages whose lastmod is earlier.")
 @click.option(
     "--drop-undated",

@@ -154,8 +154,8 @@ class Comparison:
         )
         with closing(Spill(schema)) as rest:
             for sifted in sift(old, new, columns):
-                rest.add(_detached(sifted.old).with_columns(is_new=False))
-                rest.add(_detached(sifted.new).with_columns(is_new=True))
+                rest.add(sifted.old.with_columns(is_new=False))
+                rest.add(sifted.new.with_columns(is_new=True))
                 self._count_pages(sifted.same["old"], sifted.same["new"])
             for part in by_range(rest, self._part_rows):
                 before, after = (part.filter(is_new=side).drop("is_new") for side in (False, True))
@@ -183,17 +183,7 @@ class Comparison:
         certain = changes.lazy().filter("own_change", pl.col("change") != "unknown")
         files = certain.select(pl.coalesce("new_sitemap", "old_sitemap").unique())
         self._altered.update(files.collect().to_series())
-        self._changes.add(_detached(changes.drop(pl.selectors.ends_with("_meaning"))))
-
-
-def _detached(rows: pl.DataFrame) -> pl.DataFrame:
-    """A copy of the text inside lists, where a few rows would keep a whole window in memory."""
-    nested = rows.select(name for name, kind in rows.schema.items() if kind.is_nested())
-    if nested.is_empty():
-        return rows
-    # The oldest form of Arrow has no views into shared buffers.
-    copy = nested.write_ipc(None, compat_level=pl.CompatLevel.oldest())
-    return rows.with_columns(pl.read_ipc(copy.getvalue()))
+        self._changes.add(changes)
 
 
 def _lists_pages_once(manifest: Manifest) -> bool:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 TABLE_FORMATS = ("txt", "csv", "json", "jsonl", "parquet", "xlsx")
 # Each is the function `render` of the module `check_<name>`.
 CHECK_FORMATS = ("text", "json", "html", "sarif", "junit", "github")
+DIFF_FORMATS = ("text", "csv", "json", "jsonl", "parquet", "xlsx")
 TREE_FORMATS = ("text", "json", "jsonl", "csv")
 BINARY_FORMATS = ("parquet", "xlsx")
 

@@ -58,10 +58,10 @@ def _field_names(dtype: object) -> list[str]:
     return []
 
 
-def _without_controls(column: pl.Series) -> pl.Series:
+def _without_controls(column: pl.Series, escape: Callable[[str], str] = quote) -> pl.Series:
     """Percent-encoded, so that a URL stays on its line and cannot drive a terminal."""
     suspect = column.str.contains(_CONTROL)
-    return rewrite_where(column, suspect, lambda text: replace_matches(text, _CONTROL, quote))
+    return rewrite_where(column, suspect, lambda text: replace_matches(text, _CONTROL, escape))
 
 
 def _as_lines(frame: pl.DataFrame, write: Callable[[pl.DataFrame], bytes]) -> bytes:
@@ -81,7 +81,8 @@ def _txt(frames: Frames, _: pl.Schema) -> Iterable[bytes]:
 
 def _csv_cells(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested():
-        return as_json_text(column)
+        # JSON has its own escapes for controls, which lose nothing.
+        return _without_controls(as_json_text(column), lambda control: f"\\u{ord(control):04x}")
     if column.dtype != pl.String:
         return column
     return rewrite_where(column, column.str.contains(_FORMULA), lambda cells: "'" + cells)

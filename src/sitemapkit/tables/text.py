@@ -62,4 +62,9 @@ def any_pattern(patterns: Sequence[str], option: str) -> str:
 
 def compacted(rows: pl.DataFrame) -> pl.DataFrame:
     """A copy of the text, since a few rows would otherwise keep their whole batch in memory."""
+    nested = [c for c in rows.get_columns() if c.dtype.is_nested() and c.count()]
+    if nested:
+        # The oldest form of Arrow has no views into shared buffers.
+        copy = pl.DataFrame(nested).write_ipc(None, compat_level=pl.CompatLevel.oldest())
+        rows = rows.with_columns(pl.read_ipc(copy.getvalue()))
     return rows.with_columns(pl.col(pl.String) + "")
