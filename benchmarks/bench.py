@@ -1,7 +1,9 @@
 """What a case is given: sites, programs to time, and a table to write to."""
 
+import itertools
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cached_property
@@ -12,7 +14,11 @@ from benchmarks import workloads
 from benchmarks.measure import Timing, run_once, urls_in
 
 PEERS = Path(__file__).parent / "peers"
-_LONG_SECONDS = 10
+# No further round starts after this long.
+_ENOUGH_SECONDS = 25
+
+Command = Sequence[object]
+Prepare = Callable[[], object] | None
 
 
 class Site(NamedTuple):
@@ -30,8 +36,7 @@ class Bench:
         self.late_port = port + 1
         self.missed: list[str] = []
         self._runs = runs
-        self._timings: dict[tuple[str, ...], Timing] = {}
-        self._outputs = 0
+        self._outputs = itertools.count()
 
     def site(
         self,
@@ -65,41 +70,50 @@ class Bench:
     def many(self) -> Site:
         return self.site("many", 1_000, 200, zipped=False)
 
+    def our_command(self, *arguments: object) -> Command:
+        return [sys.executable, "-m", "sitemapkit", *arguments]
+
+    def peer_command(self, script: str, *arguments: object) -> Command:
+        return [self.peer_programs / "python", PEERS / script, *arguments]
+
     def ours(
-        self,
-        *arguments: object,
-        codes: tuple[int, ...] = (0,),
-        before: Callable[[], object] | None = None,
+        self, *arguments: object, codes: tuple[int, ...] = (0,), before: Prepare = None
     ) -> Timing:
-        return self.time([sys.executable, "-m", "sitemapkit", *arguments], codes, before)
+        return self.time(self.our_command(*arguments), codes, before)
 
     def python(self, code: str) -> Timing:
         return self.time([sys.executable, "-c", f"import sitemapkit\n{code}"])
 
-    def peer(
-        self, script: str, *arguments: object, before: Callable[[], object] | None = None
-    ) -> Timing:
-        return self.time([self.peer_programs / "python", PEERS / script, *arguments], before=before)
+    def peer(self, script: str, *arguments: object, before: Prepare = None) -> Timing:
+        return self.time(self.peer_command(script, *arguments), before=before)
 
     def time(
-        self,
-        command: Sequence[object],
-        codes: tuple[int, ...] = (0,),
-        before: Callable[[], object] | None = None,
+        self, command: Command, codes: tuple[int, ...] = (0,), before: Prepare = None
     ) -> Timing:
-        """The median run, with the highest peak. `before` prepares each run and is not timed."""
-        key = tuple(map(str, command))
-        if key in self._timings and before is None:
-            return self._timings[key]
-        self._outputs += 1
-        output, runs = self.folder / "out" / f"{self._outputs}.out", list[Timing]()
-        while len(runs) < self._runs and not any(run.seconds > _LONG_SECONDS for run in runs):
-            if before:
-                before()
-            runs.append(run_once(list(key), output, codes))
-        peak = max(run.megabytes for run in runs)
-        self._timings[key] = sorted(runs)[len(runs) // 2]._replace(megabytes=peak)
-        return self._timings[key]
+        return self.in_turns(command, codes=codes, before=before)[0]
+
+    def in_turns(
+        self, *commands: Command, codes: tuple[int, ...] = (0,), before: Prepare = None
+    ) -> list[Timing]:
+        """Each one's median run, with its highest peak. `before` is not timed.
+
+        They take turns, so that a change in the machine's speed meets them all alike.
+        """
+        runs = {
+            self.folder / "out" / f"{next(self._outputs)}.out": list[Timing]() for _ in commands
+        }
+        deadline = time.monotonic() + _ENOUGH_SECONDS
+        for _ in range(self._runs):
+            for command, (output, done) in zip(commands, runs.items(), strict=True):
+                if before:
+                    before()
+                done.append(run_once([str(word) for word in command], output, codes))
+            if time.monotonic() > deadline:
+                break
+        return [
+            sorted(done)[len(done) // 2]._replace(megabytes=max(run.megabytes for run in done))
+            for done in runs.values()
+        ]
 
     @cached_property
     def peer_programs(self) -> Path:

@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.bench import Bench
+from benchmarks.cases.scale import scaled
 from benchmarks.measure import Timing
 from benchmarks.workloads import page
 
@@ -185,7 +186,4 @@ def case_build_python(bench: Bench) -> None:
 
 def case_scale_build(bench: Bench) -> None:
     small, large = (_built(bench, n, _csv(bench, n)) for n in (MILLION, 10 * MILLION))
-    ratio = large.seconds / small.seconds
-    figure = f"{ratio:.1f}× the time of 1,000,000 ({small.seconds:.2f} s)"
-    met = ratio <= 11 and large.megabytes <= 1024
-    bench.row("`build --gzip`, 10,000,000 rows", large, figure, "11×, 1 GB", met)
+    scaled(bench, "`build --gzip`", small, large)

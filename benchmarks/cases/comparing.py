@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.bench import Bench, Site
+from benchmarks.cases.scale import scaled
 from benchmarks.measure import Timing, run_once
 
 # The next state of a site: of every hundred pages one is gone, one edited and one new.
@@ -88,6 +89,4 @@ def case_scale_diff(bench: Bench) -> None:
     huge = bench.site("huge", 200, 50_000)
     for variant, change in (("same", "3% changed"), ("redated", "every page redated")):
         one, ten = _of_snapshots(bench, bench.large, variant), _of_snapshots(bench, huge, variant)
-        ratio = ten.seconds / one.seconds
-        job, figure = f"`diff`, 10,000,000 a side, {change}", f"{ratio:.1f}× 1,000,000"
-        bench.row(job, ten, figure, "11×, 1 GB", ratio <= 11 and ten.megabytes <= 1024)
+        scaled(bench, f"`diff`, {change}", one, ten)

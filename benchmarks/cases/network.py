@@ -40,7 +40,9 @@ def case_small(bench: Bench) -> None:
     for late, factor, where in ((True, 1, "at 50 ms"), (False, 1 / 1.6, "without latency")):
         site = bench.site("small-late" if late else "small", 4, 100, zipped=False, late=late)
         with late_server(bench.folder / "www", bench.late_port, 0.05):
-            ours, theirs = bench.ours("urls", site.url), bench.peer("usp_urls.py", site.url)
+            ours, theirs = bench.in_turns(
+                bench.our_command("urls", site.url), bench.peer_command("usp_urls.py", site.url)
+            )
             bench.confirm_equal(ours, theirs, site.urls)
             bench.versus(f"`urls`, 5 files {where}", ours, _USP, theirs, factor)
             bench.row(f"`check`, 5 files {where}", checked(bench, site))

@@ -2,45 +2,53 @@
 
 import json
 
-from benchmarks.bench import Bench, Site
+from benchmarks.bench import Bench, Command, Site
 from benchmarks.measure import Timing
 
 SCRAPY = "Scrapy's parser"
 
 
-def checked(bench: Bench, site: Site, *options: str, urls: int | None = None) -> Timing:
-    timing = bench.ours("check", site.url, "--format", "json", *options, codes=(0, 1))
+def check_command(bench: Bench, site: Site, *options: str) -> Command:
+    return bench.our_command("check", site.url, "--format", "json", *options)
+
+
+def confirm_checked(timing: Timing, urls: int) -> Timing:
     report = json.loads(timing.output.read_text())
-    if not report["complete"] or report["counts"]["urls"] != (urls or site.urls):
-        raise SystemExit(f"check of {site.url} gave {report['summary']}")
+    if not report["complete"] or report["counts"]["urls"] != urls:
+        raise SystemExit(f"Not the {urls} URLs expected: {report['summary']}")
     return timing
 
 
+def checked(bench: Bench, site: Site, *options: str, urls: int | None = None) -> Timing:
+    timing = bench.time(check_command(bench, site, *options), codes=(0, 1))
+    return confirm_checked(timing, urls or site.urls)
+
+
+def _beside_the_fastest(bench: Bench, site: Site) -> list[Timing]:
+    urls, scrapy, tuned, check = timings = bench.in_turns(
+        bench.our_command("urls", site.url),
+        bench.peer_command("scrapy_parser.py", site.url),
+        bench.peer_command("tuned_lxml.py", site.url),
+        check_command(bench, site),
+    )
+    bench.confirm_equal(urls, scrapy, site.urls)
+    bench.confirm_equal(urls, tuned, site.urls)
+    confirm_checked(check, site.urls)
+    return timings
+
+
 def case_large(bench: Bench) -> None:
-    site = bench.large
-    ours = bench.ours("urls", site.url)
-    for name, script, factor in (
-        (SCRAPY, "scrapy_parser.py", 8),
-        ("tuned lxml", "tuned_lxml.py", 2),
-    ):
-        theirs = bench.peer(script, site.url)
-        bench.confirm_equal(ours, theirs, site.urls)
-        bench.versus("`urls`, large", ours, name, theirs, factor, 300)
-    scrapy = bench.peer("scrapy_parser.py", site.url)
-    bench.versus("`check`, large", checked(bench, site), SCRAPY, scrapy, 4, 400)
+    urls, scrapy, tuned, check = _beside_the_fastest(bench, bench.large)
+    bench.versus("`urls`, large", urls, SCRAPY, scrapy, 8, 300)
+    bench.versus("`urls`, large", urls, "tuned lxml", tuned, 2, 300)
+    bench.versus("`check`, large", check, SCRAPY, scrapy, 4, 400)
 
 
 def case_many(bench: Bench) -> None:
-    site = bench.many
-    ours = bench.ours("urls", site.url)
-    for name, script, factor in (
-        (SCRAPY, "scrapy_parser.py", 3),
-        ("tuned lxml", "tuned_lxml.py", 0),
-    ):
-        theirs = bench.peer(script, site.url)
-        bench.confirm_equal(ours, theirs, site.urls)
-        bench.versus("`urls`, many", ours, name, theirs, factor)
-    bench.row("`check`, many", checked(bench, site))
+    urls, scrapy, tuned, check = _beside_the_fastest(bench, bench.many)
+    bench.versus("`urls`, many", urls, SCRAPY, scrapy, 3)
+    bench.versus("`urls`, many", urls, "tuned lxml", tuned)
+    bench.versus("`check`, many", check, SCRAPY, scrapy)
 
 
 def case_slow_peers(bench: Bench) -> None:

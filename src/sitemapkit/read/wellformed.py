@@ -1,7 +1,8 @@
 """libxml2's verdict. Nothing else in the package decides whether XML is well formed."""
 
 import re
-from typing import NamedTuple
+import threading
+from typing import Any, NamedTuple
 
 from lxml import etree
 
@@ -9,6 +10,7 @@ _UNDECLARED = re.compile(r"Namespace prefix (\S+)")
 # libxml2 counts these lines from the start of what it was fed, which is not the file's.
 _INNER_LINE = re.compile(r",? line \d+(?:, column \d+)?")
 _FEED_BYTES = 1024 * 1024
+_this_thread = threading.local()
 
 
 class Verdict(NamedTuple):
@@ -26,10 +28,27 @@ class _NoTree:
         return None
 
 
-def judge(*parts: bytes) -> Verdict:
-    parser = etree.XMLParser(  # type: ignore[call-overload]
+def _parser() -> Any:
+    return etree.XMLParser(  # type: ignore[call-overload]
         target=_NoTree(), encoding="utf-8", resolve_entities=False, no_network=True, huge_tree=True
     )
+
+
+def _passes_in_one_call(text: bytes) -> bool:
+    """For small files, on which making a parser and feeding it cost as much as the parsing."""
+    if not hasattr(_this_thread, "parser"):
+        _this_thread.parser = _parser()
+    try:
+        etree.fromstring(text, _this_thread.parser)
+    except etree.XMLSyntaxError:
+        return False
+    return not _this_thread.parser.error_log
+
+
+def judge(*parts: bytes) -> Verdict:
+    if sum(map(len, parts)) < _FEED_BYTES and _passes_in_one_call(b"".join(parts)):
+        return Verdict(None, 0, {})
+    parser = _parser()
     fault, line = None, 0
     try:
         for part in parts:

@@ -2,6 +2,7 @@
 
 import heapq
 import threading
+import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -10,6 +11,7 @@ Result = TypeVar("Result")
 Rank = tuple[int, ...]
 
 _AHEAD_BYTES = 48 * 1024 * 1024
+_NAP_SECONDS = 0.002
 
 
 class Prefetcher(Generic[Job, Result]):
@@ -42,6 +44,9 @@ class Prefetcher(Generic[Job, Result]):
 
     def wait(self, job: Job, seconds: float) -> bool:
         """Whether the job is done. The awaited job may start whatever is held."""
+        if job not in self._results and job in self._started:
+            # Where jobs are quick, being woken for each one would slow the threads that do them.
+            time.sleep(_NAP_SECONDS)
         with self._finished:
             if job not in self._results:
                 self._awaited = job
