@@ -324,3 +324,21 @@ def test_any_window_and_part_size_gives_the_plain_answer(common, only_old, only_
     rows = result.to_polars()["loc", "change"].iter_rows()
     assert [(loc.rpartition("/")[2], change) for loc, change in rows] == list(expected.items())
     assert (result.old_pages, result.new_pages) == (len(before), len(after))
+
+
+def test_a_text_list_has_no_values_to_differ(site, tmp_path):
+    sitemapkit.urls(publish(site, a="same gone")).write(listed := tmp_path / "before.txt")
+    live = publish(site, a="same new")
+    assert verdicts(listed, live) == {"gone": "removed", "new": "added"}
+    assert verdicts(live, listed) == {"gone": "added", "new": "removed"}
+
+
+def test_a_side_may_be_several_targets(site, snap):
+    old = snap(a="p", b="q")
+    publish(site, a="p", b="r")
+    assert verdicts(old, [site / "a.xml", site / "b.xml"]) == {"q": "removed", "r": "added"}
+    site.requests.clear()
+    for side in ([], [old, site / "a.xml"], sitemapkit.urls(site / "a.xml"), None):
+        with pytest.raises(sitemapkit.UsageError, match="side"):
+            sitemapkit.diff(old, side)
+    assert not site.requests

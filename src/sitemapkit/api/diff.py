@@ -25,7 +25,10 @@ from sitemapkit.report.formats import DIFF_FORMATS, choose_format
 from sitemapkit.report.tables import write_table
 from sitemapkit.tables.spill import Spill
 from sitemapkit.walk.sitemap import ProgressCallback
-from sitemapkit.walk.targets import Target, classify
+from sitemapkit.walk.targets import Content, Served, Target, classify, flatten
+
+Targets = Target | Sequence[Target]
+"""One side: a snapshot, or the targets that are read together."""
 
 _EXPORTS = (".csv", ".json", ".jsonl", ".xlsx")
 
@@ -52,8 +55,8 @@ class Diff(Comparison):
 
 
 def diff(
-    old: Target,
-    new: Target,
+    old: Targets,
+    new: Targets,
     *,
     max_removed: int | str | None = None,
     include: str | Sequence[str] = (),
@@ -69,12 +72,13 @@ def diff(
     limit = None if max_removed is None else RemovalLimit.of(max_removed)
     children = Options.of(options).children
     by_url = Selection.of(include, exclude, None, True).by_url
-    if old == new == "-":
+    targets = [_targets(side) for side in (old, new)]
+    if all("-" in side for side in targets):
         raise UsageError("Only one side can be standard input")
     # Both are opened before either is read, so that a mistake in the second costs no wait.
     opened = [
-        _snapshot(target) or urls(target, progress=progress, cancel=cancel, **options)
-        for target in (old, new)
+        _snapshot(side) or urls(side, progress=progress, cancel=cancel, **options)
+        for side in targets
     ]
     with ExitStack() as stack:
         sides = [_read(side, stack) if isinstance(side, Urls) else side for side in opened]
@@ -88,7 +92,23 @@ def diff(
             raise UsageError(f"A snapshot is damaged: {cause}") from error
 
 
-def _snapshot(target: Target) -> Side | None:
+def _targets(side: Targets) -> list[Target]:
+    # What `urls` returns is iterable too, and its pages would be requested as sitemaps.
+    if not isinstance(side, os.PathLike | Content | Served | Sequence) or not (
+        targets := flatten([side])
+    ):
+        raise UsageError("Each side of a diff is a snapshot, a target or a list of targets")
+    return targets
+
+
+def _snapshot(targets: list[Target]) -> Side | None:
+    snapshots = list(filter(None, map(_opened, targets)))
+    if snapshots and len(targets) > 1:
+        raise UsageError("A snapshot is a whole side: give it without other targets")
+    return snapshots[0] if snapshots else None
+
+
+def _opened(target: Target) -> Side | None:
     path = classify(target)
     if not isinstance(path, Path):
         return None

@@ -34,7 +34,11 @@ def judge(old: pl.DataFrame, new: pl.DataFrame, doubts: Sequence[Doubt]) -> pl.D
     )
     in_old, in_new = (pl.col(f"{side}_sitemap").is_not_null() for side in SIDES)
     fields = pl.col("fields")
-    pages = pages.hstack([_changed_fields(pages, in_old & in_new, extensions)])
+    # Or every dated page would have changed since a list that `urls` printed.
+    is_comparable = old_doubt.has_loc_alone(pl.col("old_sitemap")) == new_doubt.has_loc_alone(
+        pl.col("new_sitemap")
+    )
+    pages = pages.hstack([_changed_fields(pages, in_old & in_new & is_comparable, extensions)])
     stayed = pl.col("old_sitemap") == pl.col("new_sitemap")
     # A page's own fields come from its first listing, and its extensions from them all.
     own_fields_changed = stayed & fields.str.contains_any(list(FIELDS))

@@ -41,6 +41,11 @@ class Doubt:
         read = {file.url for file in side.files if file.status == "read"}
         unread = _with_descendants(other.files, lambda file: lost_root or file.url in missed)
         self._unread = list(unread - read)
+        self._text_files = [file.url for file in side.files if file.kind == "text"]
+
+    def has_loc_alone(self, sitemap: pl.Expr) -> pl.Expr:
+        """For a row of this side: whether its file has no place for a date or anything else."""
+        return sitemap.is_in(self._text_files)
 
     def missed_row(self) -> pl.Expr:
         """For a row of the other side: whether this side could not have seen that very listing."""

@@ -43,6 +43,11 @@ class File(NamedTuple):
         return cls(f"{origin or ''}{path}", None, None, "failed", "guess", cause, None, 0)
 
     @property
+    def name(self) -> str:
+        """All that a file of a folder and the same file of a live site are sure to share."""
+        return self.url.rpartition("/")[2]
+
+    @property
     def is_lost(self) -> bool:
         """Whether URLs may be missing from it that the user did not leave out."""
         return self.status != "read" and self.skip not in ("asked", "repeat", "guess")
@@ -68,12 +73,16 @@ class Manifest:
         return [file for file in self.files if file.is_lost]
 
     def beside(self, other: "Manifest") -> Self:
-        """A failed guess is a loss if the other side found a sitemap under that name."""
-        found = {file.url.rpartition("/")[2] for file in other.files if file.kind}
+        """A failed guess is a loss if the other side found a sitemap under that name.
+
+        So is a refused robots.txt, if the other side has an entry point that this one lacks.
+        """
+        found = {file.name for file in other.files if file.kind}
+        own = {file.name for file in self.files if file.kind}
+        if any(f.kind and f.parent is None and f.name not in own for f in other.files):
+            found.add("robots.txt")
         files = [
-            file._replace(skip=None)
-            if file.skip == "guess" and file.url.rpartition("/")[2] in found
-            else file
+            file._replace(skip=None) if file.skip == "guess" and file.name in found else file
             for file in self.files
         ]
         return replace(self, files=files)
