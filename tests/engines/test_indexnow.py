@@ -129,3 +129,13 @@ def test_a_malformed_key_is_refused_unquoted(announce, key):
     with pytest.raises(sitemapkit.UsageError) as raised:
         announce([], [], key=key)
     assert key not in str(raised.value)
+
+
+def test_each_change_that_is_left_out_is_given_its_own_reason(site, announce):
+    new = [site / "blog/a", site / "a b", site / "shop/c"]
+    result = announce([], new)
+    assert (result.sent, result.invalid, result.ok) == (2, 1, False)
+    assert "1 invalid URL left out" in result.summary and "cover" not in result.summary
+    site["/blog/key.txt"] = KEY
+    summary = announce([], new, key_location=site / "blog/key.txt").summary
+    assert "1 left out that the key does not cover (outside the folder" in summary

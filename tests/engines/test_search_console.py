@@ -299,3 +299,13 @@ def test_faults_of_an_account(google, submit, account):
         submit(credentials=account)
     with pytest.raises(sitemapkit.UsageError, match="SITEMAPKIT_GOOGLE_TOKEN"):
         submit()
+
+
+@pytest.mark.parametrize("names", [["old"], ["old", "sitemap"], ["sitemap", "old"]])
+def test_status_says_that_a_submitted_address_redirects(site, google, names):
+    site["/old.xml"] = redirect(site / "sitemap.xml")
+    google.submitted = {name: {"path": site / f"{name}.xml"} for name in names}
+    rows = sitemapkit.status(google.name, endpoint=google.url).rows
+    problems = {row.url: row.problem for row in rows if row.problem}
+    assert list(problems) == [site / "old.xml"]
+    assert problems[site / "old.xml"].startswith("redirects to")

@@ -7,14 +7,13 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
-from sitemapkit.api.diff import Diff, diff
+from sitemapkit.api.diff import Diff, Targets, diff
 from sitemapkit.engines.client import Client, ServiceError, endpoint_address
 from sitemapkit.engines.coverage import Coverage
 from sitemapkit.engines.indexnow import BATCH_URLS, ENDPOINT, Key, announce
 from sitemapkit.options import Options
 from sitemapkit.protocol.addresses import Address
 from sitemapkit.walk.sitemap import ProgressCallback
-from sitemapkit.walk.targets import Target
 from sitemapkit.wording import counted
 
 _DIFF_ONLY = ("max_removed", "include", "exclude")
@@ -30,6 +29,8 @@ class Announcement:
     _covered: Coverage
     hosts: dict[str, int] = field(default_factory=dict)
     """How many URLs there are to announce on each."""
+    invalid: int = 0
+    """How many of the changes that were left out have no full and valid URL."""
     sent: int = 0
     pending: bool = False
     """Whether the engine has still to check the key."""
@@ -47,7 +48,7 @@ class Announcement:
 
     @property
     def left_out(self) -> int:
-        """Changes that the key does not cover, as those on another host."""
+        """Changes with an invalid URL, or that the key does not cover, as on another host."""
         return sum(self.diff.counts.values()) - self.diff.counts["unknown"] - self.count
 
     @property
@@ -69,8 +70,10 @@ class Announcement:
             text += ", which has still to check the key" * self.pending
         if unknown := self.diff.counts["unknown"]:
             text += f"; {unknown:,} unknown left out"
-        if self.left_out:
-            text += f"; {self.left_out:,} left out that the key does not cover (see --allow-host)"
+        if self.invalid:
+            text += f"; {counted(self.invalid, 'invalid URL')} left out (see sitemapkit check)"
+        if uncovered := self.left_out - self.invalid:
+            text += f"; {uncovered:,} left out that the key does not cover ({self._covered.bound})"
         return text
 
     def batches(self) -> Iterator[tuple[str, list[str]]]:
@@ -87,8 +90,8 @@ class Announcement:
 
 
 def indexnow(
-    old: Target,
-    new: Target,
+    old: Targets,
+    new: Targets,
     *,
     key: str,
     key_location: str | None = None,
@@ -115,6 +118,7 @@ def indexnow(
                 # Of http and https, which the protocol lets mix, the second is asked.
                 homes[host] = max(origin, homes.get(host, ""))
         result.hosts = dict(sorted(counts.items()))
+        result.invalid = covered.invalid() if result.left_out else 0
         if not (dry_run or changes.too_many_removed or (cancel and cancel.is_set())):
             for origin in homes.values():
                 secret.confirm(origin, settings)

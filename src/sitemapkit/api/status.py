@@ -54,12 +54,12 @@ def status(
     calls = Addresses(site, endpoint)
     request = f"GET {calls.sitemaps}"
     if dry_run:
-        return Status.of(site.name, request, [], {}, None, [])
+        return Status.of(site, request, [], {}, None, [])
     with closing(SearchConsole(site, calls, credentials, settings, writes=False)) as console:
         submitted = console.sitemaps()
         children = {one.url: console.sitemaps(one.url) for one in submitted if one.is_index}
     if not compare:
-        return Status.of(site.name, request, submitted, children, None, [])
+        return Status.of(site, request, submitted, children, None, [])
     inside = [a for one in submitted if (a := addresses.parse(one.url)) and site.holds(a)]
     origins = {address.origin for address in inside} if site.is_domain else {site.root.origin}
 
@@ -69,4 +69,4 @@ def status(
     ours = read([str(address) for address in inside], progress=progress)
     named = read([f"{origin}/robots.txt" for origin in sorted(origins)], follow=False)
     declared = [sitemap.url for sitemap in named if sitemap.declared]
-    return Status.of(site.name, request, submitted, children, ours, declared)
+    return Status.of(site, request, submitted, children, ours, declared)

@@ -16,6 +16,8 @@ from sitemapkit.protocol.addresses import Address
 from sitemapkit.tables.urls import origins, paths
 from sitemapkit.walk.site import Site
 
+_IS_VALID = values.is_readable_url(pl.col("loc"))
+
 
 class Coverage:
     """Gives frames of `loc`, `origin` and `host`, as often as it is iterated."""
@@ -40,6 +42,11 @@ class Coverage:
             if _host(origin) in hosts or (not key_file and nowhere.is_allowed_host(origin))
         }
 
+    @property
+    def bound(self) -> str:
+        """Why a valid URL may be left out. `--allow-host` does not widen a key file's folder."""
+        return "outside the folder of --key-location" if self._key_file else "see --allow-host"
+
     def __iter__(self) -> Iterator[pl.DataFrame]:
         for frame in self._certain():
             if self._key_file:
@@ -50,9 +57,15 @@ class Coverage:
             )
             yield frame.with_columns(host=host).drop_nulls("host")
 
+    def invalid(self) -> int:
+        """How many changes have no URL that an engine would take."""
+        return int(self._rows().filter(~_IS_VALID).select(pl.len()).collect().item())
+
+    def _rows(self) -> pl.LazyFrame:
+        return self._changes.scan().filter(pl.col("change") != "unknown").select("loc")
+
     def _certain(self) -> Iterator[pl.DataFrame]:
-        rows = self._changes.scan().filter(pl.col("change") != "unknown").select("loc")
-        for frame in rows.filter(values.is_readable_url(pl.col("loc"))).collect_batches():
+        for frame in self._rows().filter(_IS_VALID).collect_batches():
             yield frame.with_columns(origins(frame["loc"], self._usual)).drop_nulls("origin")
 
 

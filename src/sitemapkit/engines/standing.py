@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+from sitemapkit.engines.properties import Property
 from sitemapkit.engines.search_console import Record
 from sitemapkit.protocol import addresses
 from sitemapkit.walk.sitemap import Sitemap, in_tree_order
@@ -23,7 +24,7 @@ class Row:
     urls: int | None
     """Our count, for an index that of all its children. None if we did not read it."""
     problem: str | None
-    """Why our count is missing or short."""
+    """Why our count is missing or short, or is that of another address."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Standing:
     @classmethod
     def of(
         cls,
-        name: str,
+        site: Property,
         request: str,
         submitted: Sequence[Record],
         children: Mapping[str, Sequence[Record]],
@@ -56,8 +57,11 @@ class Standing:
 
         def row(url: str, parent: str | None, record: Record | None) -> Row:
             if sitemap := read.get(_key(url)):
-                return Row(url, parent, record, *_count(sitemap))
-            absent = "not in the index now" if parent else "outside the property, or a repeat"
+                count, problem = _count(sitemap)
+                if sitemap.redirects and sitemap.address != _key(url):
+                    problem = problem or f"redirects to {sitemap.address}"
+                return Row(url, parent, record, count, problem)
+            absent = "not in the index now" if parent else _why_unread(url, site)
             index = read.get(_key(parent)) if parent else None
             was_sought = ours is not None and (parent is None or (index and index.was_read))
             return Row(url, parent, record, None, absent if was_sought else None)
@@ -76,7 +80,7 @@ class Standing:
         twice = {r.url: r.parent for r in table if r.parent and _key(r.url) in tops}
         unsubmitted = [url for url in declared if _key(url) not in known]
         complete = all(sitemap.complete for sitemap in ours or ())
-        return cls(name, table, twice, unsubmitted, complete, request)
+        return cls(site.name, table, twice, unsubmitted, complete, request)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -91,6 +95,12 @@ class Standing:
 
 def _key(url: str) -> object:
     return addresses.parse(url) or url
+
+
+def _why_unread(url: str, site: Property) -> str:
+    """The walk leaves out a target that leads to a file which it has already."""
+    is_inside = (address := addresses.parse(url)) and site.holds(address)
+    return "redirects to another sitemap in this list" if is_inside else "outside the property"
 
 
 def _count(sitemap: Sitemap) -> tuple[int | None, str | None]:
