@@ -149,6 +149,10 @@ def test_a_cancelled_run_is_incomplete_and_can_be_finished(targets, tmp_path):
         "# ours\r\n\r\n  café.example  # the shop\r\nhttps://b.example/s.xml?a,b;c\r\n",
         'Domain\n"café.example",,\n"https://b.example/s.xml?a,b;c",,\n,,\n',
         'Our sites\n\nName;Sitemap URL\nShop;café.example\n"B; b";"https://b.example/s.xml?a,b;c"',
+        '#,Domain\n1,café.example\n# 2,off.example\n3,"https://b.example/s.xml?a,b;c"',
+        "Client\tURL\n#12 Shop\tcafé.example\nB\thttps://b.example/s.xml?a,b;c\n",
+        "café.example\n#1off.example\nhttps://b.example/s.xml?a,b;c",
+        "URL\tClient\ncafé.example\tA\n#1off.example\tB\nhttps://b.example/s.xml?a,b;c\tC",
         "site\turl\nShop\tcafé.example\nB\thttps://b.example/s.xml?a,b;c\n",
     ],
 )
@@ -227,3 +231,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_parts(sites, targets, clus
     for ours, theirs in zip(alone, shared, strict=True):
         assert_frame_equal(pl.read_parquet(ours), pl.read_parquet(theirs))
         assert pl.read_parquet_metadata(ours) == pl.read_parquet_metadata(theirs)
+
+
+def test_parts_from_staging_do_not_pass_for_the_live_site(site, new_site, tmp_path):
+    staging = new_site()
+    staging["/s.xml"] = urlset(site / "draft")
+    assert sitemapkit.urls_many([site / "s.xml"], tmp_path, url_map={site.url: staging.url}).ok
+    with pytest.raises(sitemapkit.UsageError, match="'map'"):
+        sitemapkit.urls_many([site / "s.xml"], tmp_path)

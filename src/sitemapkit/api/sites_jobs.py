@@ -62,6 +62,9 @@ class Job:
         names = ("children", "follow", "allow_hosts", "base_url")
         settings = self._settings() | {name: getattr(self.options, name) for name in names}
         settings["base_url"] = settings["base_url"] and without_credentials(settings["base_url"])
+        # A staging site's parts must not pass for those of the live one.
+        pairs = (list(map(without_credentials, pair)) for pair in self.options.url_map.items())
+        settings["map"] = sorted(pairs) or None
         return dict(json.loads(json.dumps(settings, default=sorted)))
 
     def _settings(self) -> dict[str, Any]:

@@ -36,9 +36,9 @@ def read_targets(file: str | os.PathLike[str]) -> list[str]:
     text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best()
     if text is None or "\0" in str(text):
         raise UsageError(f"{file} is not text. Save it as text or CSV, with one target a line")
-    lines = [line for line in str(text).splitlines() if not line.lstrip().startswith("#")]
+    lines = [line for line in str(text).splitlines() if not _is_comment(line, in_table=True)]
     try:
-        cells = _column(lines) or [_only_cell(line) for line in lines]
+        cells = _column(lines) or _only_cells(lines)
     except csv.Error as error:
         raise UsageError(f"Cannot read {file}: {error}") from error
     targets = [target for cell in cells if (target := cell.strip().strip("\ufeff\u200b\x1a"))]
@@ -58,16 +58,26 @@ def _column(lines: list[str]) -> list[str] | None:
         names = [_heading(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
         place = next((names.index(name) for name in _HEADINGS if name in names), None)
         if place is not None and len(names) == 1:
-            return [_only_cell(line) for line in lines[number + 1 :]] or [""]
+            return _only_cells(lines[number + 1 :]) or [""]
         if place is not None:
-            below = (f"{line}\n" for line in lines[number + 1 :])
+            below = (f"{row}\n" for row in lines[number + 1 :] if not _is_comment(row, place > 0))
             rows = csv.reader(below, delimiter=delimiter, skipinitialspace=True, strict=True)
             return [row[place] for row in rows if len(row) > place] or [""]
     return None
 
 
+def _is_comment(line: str, in_table: bool) -> bool:
+    """Ahead of the targets' column, `#` may head the rank, or begin a cell such as `#12`."""
+    is_cell = in_table and re.match(rf"#[\d{_DELIMITERS}]", line)
+    return line.lstrip().startswith("#") and not is_cell
+
+
 def _heading(cell: str) -> str:
     return re.sub(r"[\s_\"\ufeff-]", "", cell).lower().removesuffix("s")
+
+
+def _only_cells(lines: list[str]) -> list[str]:
+    return [_only_cell(line) for line in lines if not _is_comment(line, in_table=False)]
 
 
 def _only_cell(line: str) -> str:
