@@ -85,6 +85,7 @@ def test_with_a_token_it_is_required_and_private_targets_are_refused(new_app, sh
         assert app.send("GET", path, {}).status == 401
     cookie = app.send("GET", f"/?token={TOKEN}", {}).headers["set-cookie"]
     assert "HttpOnly" in cookie
+    assert app.send("GET", "/api/checks", {"Authorization": f"bearer {TOKEN}"}).status == 200
     assert app.send("GET", "/", {"Cookie": cookie.partition(";")[0]}).status == 200
 
     [row] = app.get(app.check(shop / "sitemap.xml"), "sitemaps")["rows"]

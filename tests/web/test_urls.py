@@ -90,6 +90,7 @@ def test_files_and_repeats(app, shop):
     assert paths(app, check, sitemap=shop / "c.xml") == ["/about", FRENCH]
     assert paths(app, check, repeats="only") == [FRENCH]
     assert app.get(check, "urls", repeats="once")["total"] == 63
+    assert app.get(check, "urls", sitemap="", section="", age="", sort="")["total"] == 64
     assert paths(app, check, sort="sitemap", descending=True, limit=2) == ["/about", FRENCH]
 
 

@@ -68,7 +68,7 @@ class Access:
             response = RedirectResponse("/", 303)
             response.set_cookie(_COOKIE, token, httponly=True, secure=request.url.is_secure)
             return response
-        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+        bearer = re.sub(r"(?i)^bearer +", "", request.headers.get("authorization", ""))
         if is_right(bearer) or is_right(request.cookies.get(_COOKIE, "")):
             return None
         message = "This app needs its token. Open the address that `sitemapkit serve` printed."

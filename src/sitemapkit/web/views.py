@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Annotated, Literal
 from weakref import WeakKeyDictionary, proxy
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 from starlette.exceptions import HTTPException
 
 from sitemapkit.api.exploration import Snapshot
@@ -43,6 +43,12 @@ class Query(BaseModel):
     descending: bool = False
     offset: Annotated[int, Field(ge=0, lt=2**31)] = 0
     limit: Annotated[int, Field(ge=1, le=10_000)] = 50
+
+    @field_validator("sitemap", "section", "age", "status", "rule", "sort", mode="before")
+    @classmethod
+    def _unset_if_empty(cls, value: object) -> object:
+        """A form sends a menu that was left at "All" as an empty value."""
+        return value or None
 
     def for_pages(self) -> PageQuery:
         filters = (self.q, self.sitemap, self.section, self.age, self.repeats)
