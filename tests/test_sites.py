@@ -153,6 +153,8 @@ def test_a_cancelled_run_is_incomplete_and_can_be_finished(targets, tmp_path):
         "Client\tURL\n#12 Shop\tcafé.example\nB\thttps://b.example/s.xml?a,b;c\n",
         "café.example\n#1off.example\nhttps://b.example/s.xml?a,b;c",
         "URL\tClient\ncafé.example\tA\n#1off.example\tB\nhttps://b.example/s.xml?a,b;c\tC",
+        'Domain,Sitemap URL\ncafé.example,\nb.example,"https://b.example/s.xml?a,b;c"\n,\n',
+        "Client\tURL\nShop\tcafé.example\nhttps://b.example/s.xml?a,b;c\n",
         "site\turl\nShop\tcafé.example\nB\thttps://b.example/s.xml?a,b;c\n",
     ],
 )

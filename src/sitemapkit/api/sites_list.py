@@ -9,7 +9,7 @@ from sitemapkit.errors import UsageError
 from sitemapkit.fetch.folder import read_file
 from sitemapkit.walk.targets import looks_like_domain
 
-# The first of these that a table has is taken.
+# The first of these that a row fills is taken.
 _HEADINGS = (
     "target",
     "sitemap",
@@ -56,14 +56,21 @@ def _column(lines: list[str]) -> list[str] | None:
             return None
         delimiter = max(_DELIMITERS, key=line.count)
         names = [_heading(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
-        place = next((names.index(name) for name in _HEADINGS if name in names), None)
-        if place is not None and len(names) == 1:
+        places = [names.index(name) for name in _HEADINGS if name in names]
+        if places and len(names) == 1:
             return _only_cells(lines[number + 1 :]) or [""]
-        if place is not None:
-            below = (f"{row}\n" for row in lines[number + 1 :] if not _is_comment(row, place > 0))
+        if places:
+            body = lines[number + 1 :]
+            below = (f"{row}\n" for row in body if not _is_comment(row, min(places) > 0))
             rows = csv.reader(below, delimiter=delimiter, skipinitialspace=True, strict=True)
-            return [row[place] for row in rows if len(row) > place] or [""]
+            return [_target_in(row, places) for row in rows] or [""]
     return None
+
+
+def _target_in(row: list[str], places: list[int]) -> str:
+    """A site whose sitemap is left blank still has its domain. A lone cell was added by hand."""
+    cells = row if len(row) == 1 else [row[place] for place in places if place < len(row)]
+    return next((cell for cell in cells if cell.strip()), "")
 
 
 def _is_comment(line: str, in_table: bool) -> bool:
