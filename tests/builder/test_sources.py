@@ -37,6 +37,13 @@ FILES = {
     "bom.csv": CSV.encode("utf-8-sig"),
     "mac.csv": CSV.replace("\n", "\r"),
     "zipped.csv.gz": gzip.compress(CSV.encode()),
+    "twice.csv.gz": gzip.compress(gzip.compress(CSV.encode())),
+    "unquoted.tsv": "URL\tTitle\tDate\tPriority\n"
+    '/a,b\t"Best roses\t2026-10-15\t0.8\n"/café"\t5"\t2026-03-02\t\n',
+    "quotation.tsv": "URL\tTitle\tDate\tPriority\n"
+    '/a,b\t"Best" roses\t2026-10-15\t0.8\n/café\t"\t2026-03-02\t\n',
+    "lines.tsv": "URL\tTitle\tDate\tPriority\n"
+    '/a,b\t"a\nb"\t2026-10-15\t0.8\n/café\t\t2026-03-02\t\n',
     "fenced.csv": f"```csv\n{CSV}```",
     "joined.csv": CSV + CSV,
     "hinted.csv": "sep=,\n" + CSV,
@@ -83,6 +90,12 @@ def test_a_block_may_end_anywhere(build, out, file, name, monkeypatch):
         ("a.json", '[{"name": "/a"}]', "no column of URLs"),
         ("a.xlsx", b"PK\x03\x04 cut", "workbook"),
         ("a.parquet", b"PAR1 cut", "cannot be read"),
+        ("a.txt", "#Our pages\n/a\n#REF!\n", "1 invalid row(?s:.*)row 3"),
+        (
+            "a.gz",
+            gzip.compress(gzip.compress(gzip.compress(b"/a", mtime=0), mtime=0), mtime=0),
+            "twice",
+        ),
         ("a.gz", gzip.compress(b"/a\n" * 99, mtime=0)[:-6], "damaged"),
     ],
 )
@@ -97,6 +110,9 @@ def test_bad_files(build, out, file, name, data, message):
     [
         ("utf-8", "größe Tië Dâgä-Biçdôtü"),
         ("utf-8", "東京"),
+        ("utf-8", "ação über"),
+        ("utf-16", "東京 größe"),
+        ("cp932", "製品 採用情報 お問い合わせ"),
         ("cp1252", "größe"),
         ("cp1252", "société"),
         ("cp1252", "año niño"),
@@ -237,3 +253,17 @@ def test_a_tree_is_repaired_but_never_taken_in_part(build, out, site):
     assert written(out) == {site / "a?x=1&y=2": {"lastmod": "2026-10-15"}, site / "b%20c": {}}
     assert (result.duplicates, result.repaired) == (1, 2)
     assert not errors(out)
+
+
+def test_a_sitemap_that_was_gzipped_twice(build, out, file):
+    twice = gzip.compress(gzip.compress(urlset(f"{SITE}/a").encode()))
+    for source in (file("sitemap.xml.gz", twice), twice):
+        build(source)
+        assert written(out) == {f"{SITE}/a": {}}
+
+
+def test_a_json_number_is_not_respelled_by_its_neighbours(build, out, file):
+    for numbers in (["1"], ["1", "0.5"], ["0.50", "0.5"], ["1.0", "0.25"]):
+        lines = (f'{{"loc": "/{n}", "priority": {number}}}\n' for n, number in enumerate(numbers))
+        build(file("a.jsonl", "".join(lines)))
+        assert [page["priority"] for page in written(out).values()] == numbers

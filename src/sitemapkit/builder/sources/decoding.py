@@ -46,6 +46,7 @@ def _in_utf8(
     try:
         while block := stream.read(_BLOCK_BYTES):
             if decoder is None:
+                # To a whole character. In UTF-16, an LF byte is half of one.
                 if b"\0" not in block:
                     block += stream.readline()
                     # ASCII tells nothing about the encoding of what follows.
@@ -66,10 +67,8 @@ def _guessed(block: bytes, source: str, remarks: Remarks) -> str:
     from charset_normalizer import from_bytes
 
     matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-    # URLs are no prose, so they can rank badly as what they are. No other text passes as UTF-8.
-    if b"\0" not in block and any("utf_8" in match.could_be_from_charset for match in matches):
-        return "utf_8"
-    best = matches.best()
+    # Not `best()`: it judges by prose, and ranks Shift_JIS first for the UTF-8 of /ação/.
+    best = max(matches, key=lambda m: m.encoding == "utf_8" and "\0" not in str(m), default=None)
     if best is None:
         raise UsageError(f"{source}: its encoding is unknown. Save it as UTF-8, or give --encoding")
     if not best.encoding.startswith("utf"):

@@ -17,8 +17,12 @@ _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 100_000
 _EXTRA = "\0extra"
 _OVERFULL = "more cells than the header has; a cell that holds the separator needs quotes"
+# Such as #REF! or #N/A: a lost URL, not a comment.
+_FORMULA_ERROR = r"^#[¡¿]?\p{Lu}[\p{Lu}\d/]*[!?]?$"
 # A comma is part of many URLs, so it takes more than that to make a list a table.
 _SECOND_CELL = re.compile(r"\S\t+\S|[,;]\W?\d{4}-\d\d-\d\d(?![\w-]*/)|\S;\d\d?[./]\d\d?[./]\d")
+# A cell that has a quote in it, and is not simply a quoted one.
+_LOOSE_TSV_CELL = re.compile(rb'(?<![^\t\n])(?! *"(?:[^"\t\n]|"")*+" *[\t\n])[^"\t\n]*+"[^\t\n]*+')
 
 
 def read_delimited(
@@ -66,7 +70,8 @@ def _lines(block: bytes, header: str) -> pl.DataFrame:
     unquoted = line.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"')
     if b'"' in block:
         line = pl.when(quoted).then(unquoted).otherwise(line)
-    return lines.to_frame().select(pl.when(~line.str.contains(r"^#[^A-Z]|^#$")).then(line))
+    is_comment = line.str.starts_with("#") & ~line.str.contains(_FORMULA_ERROR)
+    return lines.to_frame().select(pl.when(~is_comment).then(line))
 
 
 def _whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -85,6 +90,8 @@ def _whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:
 def _cells(
     block: bytes, separator: str, headers: list[str], source: str, first: int
 ) -> pl.DataFrame:
+    if b'"' in block and separator == "\t" and _is_one_row_a_line(block, len(headers)):
+        block = _LOOSE_TSV_CELL.sub(lambda cell: b'"%b"' % cell[0].replace(b'"', b'""'), block)
     if b'"' in block and not _is_well_quoted(block, separator):
         block = _requoted(block, separator, source, first)
     # One column more than the header has, to see the rows that overflow it.
@@ -98,6 +105,12 @@ def _cells(
         overflows = pl.col(_EXTRA).str.strip_chars() != ""
         rows = rows.with_columns(pl.when(overflows).then(pl.lit(_OVERFULL)).alias(FAULT))
     return rows.drop(_EXTRA)
+
+
+def _is_one_row_a_line(block: bytes, width: int) -> bool:
+    """Databases write TSV without quoting, so a quote there must not swallow the next lines."""
+    text = pl.Series([block]).cast(pl.String)
+    return bool(text.str.contains(rf"^(?:(?:(?:[^\t\n]*\t){{{width - 1}}}[^\t\n]*)?\n)*$").item())
 
 
 def _is_well_quoted(block: bytes, separator: str) -> bool:

@@ -16,6 +16,7 @@ from sitemapkit.builder.sources.table import FAULT, Table
 from sitemapkit.errors import UsageError
 
 _GAP = re.compile(r"[\s,]*")
+_ODD_DECIMAL = rb"\s*+:\s*+(?!null|\d+\.(?:0|\d{0,3}[1-9])\s*[,}])"
 _DECODER = json.JSONDecoder(parse_float=str)
 
 
@@ -65,8 +66,15 @@ def _flat_rows(block: bytes, count: int) -> pl.DataFrame | None:
     if b"[" not in block and block.count(b"{") == count:
         with suppress(pl.exceptions.PolarsError):
             rows = pl.read_ndjson(block, infer_schema_length=None)
-            return rows if len(rows) == count else None
+            if len(rows) == count and not _respells_numbers(block, rows):
+                return rows
     return None
+
+
+def _respells_numbers(block: bytes, rows: pl.DataFrame) -> bool:
+    """Beside a 0.5, Polars reads 1 as 1.0: one new row would change every child."""
+    keys = (json.dumps(c.name, ensure_ascii=False).encode() for c in rows if c.dtype.is_float())
+    return any(re.search(re.escape(key) + _ODD_DECIMAL, block) for key in keys)
 
 
 def _items(blocks: Iterator[bytes], source: str) -> Iterator[Any]:

@@ -28,6 +28,7 @@ from sitemapkit.walk import targets
 
 Source = str | os.PathLike[str] | bytes | pl.DataFrame | pl.LazyFrame | Iterable[Any]
 
+_GZIP = b"\x1f\x8b"
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*<")
 # After a comment too, so that it is refused as JSON and not as a list of bad URLs.
@@ -93,14 +94,17 @@ class Sources:
                 yield from self._stream(stream, str(target), target if target.is_file() else None)
 
     def _stream(self, raw: BinaryIO, name: str, path: Path | None = None) -> Iterator[Table]:
-        stream = raw if hasattr(raw, "peek") else io.BufferedReader(cast(Any, raw))
+        stream: Any = raw if hasattr(raw, "peek") else io.BufferedReader(cast(Any, raw))
         try:
             is_zipped = False
             # Some servers compress a .gz file again.
             for _ in range(2):
-                if cast(Any, stream).peek(2).startswith(b"\x1f\x8b"):
-                    stream, is_zipped = cast(BinaryIO, gzip.GzipFile(fileobj=stream)), True
-            head = cast(Any, stream).peek(4096)
+                if stream.peek(2).startswith(_GZIP):
+                    # Without a mode it asks the stream, and a GzipFile answers with a number.
+                    stream, is_zipped = gzip.GzipFile(fileobj=stream, mode="rb"), True
+            head = stream.peek(4096)
+            if head.startswith(_GZIP):
+                raise UsageError(f"{name}: it is gzipped more than twice. Unpack it first")
             if head.startswith(b"PAR1"):
                 whole = path if path and not is_zipped else io.BytesIO(stream.read())
                 yield from self._lazy(pl.scan_parquet(whole, glob=False), name)
