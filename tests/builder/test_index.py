@@ -81,3 +81,19 @@ def test_a_folder(file, tmp_path):
     file("www/cut.xml", page[:-30])
     with pytest.raises(UsageError, match=r"cut\.xml"):
         sitemapkit.index(folder, base_url=SITE)
+
+
+def test_a_rerun_keeps_the_dates_of_unchanged_children(file, tmp_path):
+    urls = [f"{SITE}/{name}.xml" for name in "ab"]
+    for name in "ab":
+        file(f"www/{name}.xml", urlset(f"{SITE}/{name}"))
+    output = file("www/sitemap.xml", index(*(dated(url, "2026-10-15") for url in urls)))
+    sitemapkit.index(tmp_path / "www", output=output, force=True)
+    first = output.read_bytes()
+    assert first.count(b"2026-10-15") == 2
+    sitemapkit.index(tmp_path / "www", output=output)
+    assert output.read_bytes() == first
+    assert not errors(tmp_path / "www")
+    file("www/b.xml", urlset(f"{SITE}/new"))
+    result = sitemapkit.index(tmp_path / "www", output=output)
+    assert result.children == {urls[0]: "2026-10-15", urls[1]: None}

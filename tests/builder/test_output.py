@@ -6,6 +6,7 @@ from lxml import etree
 from usp.tree import sitemap_tree_for_homepage
 
 import sitemapkit
+from sitemapkit import UsageError
 from sitemapkit.api.build import InvalidRowsError
 from sitemapkit.protocol import limits
 from tests.builder.helpers import SITE, content, entries, errors, listed, pages, written
@@ -163,3 +164,21 @@ def test_names_are_safe_and_distinct(build, out):
     build(rows, split_by="page_type")
     assert len({name.lower() for name in listed(out)}) == len(kinds) == len(written(out))
     assert all(len(name) < 70 and name.isascii() and "%" not in name for name in listed(out))
+
+
+def test_the_address_of_the_index_is_no_base_url(build):
+    with pytest.raises(UsageError, match=f"such as {SITE}/maps/$"):
+        build(["/a"], base_url=f"{SITE}/maps/sitemap.xml")
+
+
+def test_pages_outside_the_site_are_named(build):
+    docs = f"{SITE}/docs/"
+    [warning] = build(["/docs", "/docs/a", "/about"], base_url=docs).warnings
+    assert warning.startswith(f"1 row outside {docs}, such as {SITE}/about.")
+    assert not build(["a/b"], base_url=docs, site_url=docs).warnings
+
+
+def test_sitemaps_on_a_cdn_pass_once_the_site_is_allowed(build, out):
+    build(["/a"], base_url="https://cdn.example.net/maps/", site_url=SITE)
+    assert [finding.rule for finding in errors(out)] == ["url-other-site"]
+    assert not errors(out, allow_hosts=["example.com"])

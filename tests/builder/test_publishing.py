@@ -90,7 +90,7 @@ def test_the_live_index_as_baseline(split, out, site, at, tmp_path):
         site[f"/{name}"] = data
     shutil.move(out, tmp_path / "deployed")
     at(T2)
-    for previous in (site / "sitemap.xml", site.url, tmp_path / "deployed"):
+    for previous in (site / "sitemap.xml", site.url, site / "robots.txt", tmp_path / "deployed"):
         result = split(NEW, **{**options, "previous": previous})
         assert (listed(out), result.removed) == (DATES, ["sitemap-removed.xml"])
         shutil.rmtree(out)

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from sitemapkit.builder import baseline, names, xml
-from sitemapkit.builder.flatten import Dropped, Flattening
+from sitemapkit.builder import names, xml
+from sitemapkit.builder.flatten import Dropped, Flattening, own_indexes
 from sitemapkit.builder.run import too_many_indexes
 from sitemapkit.errors import UsageError
 from sitemapkit.files import atomic_write
@@ -56,7 +55,7 @@ def index(
         raise UsageError("No sitemap was found that an index could list. Nothing was written")
     warnings = found.scope_warnings()
     children = found.dated()
-    paths = _write(list(xml.indexes(children, "index")), path, force) if path else []
+    paths = _write(list(xml.indexes(children, "index", found.digests)), path, force) if path else []
     return Index(children, found.dropped, paths, warnings + too_many_indexes(len(paths)))
 
 
@@ -64,22 +63,19 @@ def _write(contents: list[bytes], first: Path, force: bool) -> list[Path]:
     if first.suffix == ".gz":
         raise UsageError(f"An index is written as plain XML: choose another name than {first}")
 
-    def numbered(number: int) -> Path:
-        return first.with_name(names.index(number, first.name))
-
-    def is_ours(path: Path) -> bool:
-        return xml.author(baseline.content_of(path) or b"") == "index"
-
-    files = {numbered(number): content for number, content in enumerate(contents, 1)}
+    ours = own_indexes(first)
+    files = {
+        first.parent / names.index(number, first.name): content
+        for number, content in enumerate(contents, 1)
+    }
     for path in files:
-        if path.is_file() and not (force or is_ours(path)):
+        # A run that was killed may have written a further index and not the first.
+        if path.is_file() and not (force or own_indexes(path)):
             raise UsageError(f"{path} was not written by sitemapkit index. --force replaces it")
     for path, content in reversed(files.items()):
-        if baseline.content_of(path) != content:
+        if ours.get(path) != content:
             with atomic_write(path) as stream:
                 stream.write(content)
-    for path in map(numbered, count(len(files) + 1)):
-        if not is_ours(path):
-            break
+    for path in ours.keys() - files.keys():
         path.unlink()
     return list(files)

@@ -73,6 +73,7 @@ def previous(target: targets.Target, base: Address, options: Options) -> Baselin
     """An index that is not there means a first build. Any other failure stops the build."""
     place = targets.classify(target)
     if isinstance(place, Path):
+        place = place.parent if place.name == "robots.txt" else place
         folder, first = (place, names.INDEX) if place.is_dir() else (place.parent, place.name)
         return _read(lambda name: _local(folder / name, name == first), first, 1)
     if not isinstance(place, targets.Remote):
@@ -80,7 +81,7 @@ def previous(target: targets.Target, base: Address, options: Options) -> Baselin
     site, address = discovery.remote_site(
         place, options, Throttle(options.concurrency, options.rate)
     )
-    if address.target == "/":
+    if address.target in ("/", "/robots.txt"):
         address = Address(address.origin, base.path + names.INDEX)
     elif address.target.endswith("/"):
         address = Address(address.origin, address.path + names.INDEX)

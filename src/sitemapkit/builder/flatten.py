@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from sitemapkit.builder import baseline, dates, locations, xml
+from sitemapkit.builder.names import index as index_name
 from sitemapkit.builder.sources.html_folder import files_under, url_path
 from sitemapkit.builder.sources.tree import refuse_incomplete
 from sitemapkit.errors import UsageError
@@ -36,6 +39,8 @@ class Flattening:
     children: dict[Address, list[str | None]] = field(default_factory=dict)
     """Each with the dates that indexes give it."""
     dropped: list[Dropped] = field(default_factory=list)
+    digests: dict[str, str] = field(default_factory=dict)
+    """Of the dated children on disk, by URL. They let the next run trust the dates of this one."""
 
     def add(self, target: targets.Target) -> None:
         place = targets.classify(target)
@@ -86,13 +91,27 @@ class Flattening:
         if address in self.children:
             self.dropped.append(Dropped(str(address), "a duplicate"))
         self.children.setdefault(address, []).extend(claims or [None])
+        if sitemap.path and (any(claims) or self._earlier_dates):
+            url, digest = str(address), baseline.digest(baseline.content_of(sitemap.path) or b"")
+            self.digests[url] = digest
+            self.children[address].append(self._earlier_dates.get((url, digest)))
+
+    @cached_property
+    def _earlier_dates(self) -> dict[tuple[str, str], str]:
+        contents = self._earlier_output.values()
+        return {key: date for content in contents for key, date in xml.sealed(content).items()}
+
+    @cached_property
+    def _earlier_output(self) -> dict[Path, bytes]:
+        """Its dates hold only for the children that have not changed since."""
+        return own_indexes(self.output.resolve()) if self.output else {}
 
     def _add_folder(self, root: Path) -> None:
         """Every sitemap in it, listed or not. Its indexes only lend their dates."""
         base = self._address_of(root)
         found = files_under(root, (".xml", ".xml.gz", ".txt", ".txt.gz"))
         names = [n for n in found if ".txt" not in n or "sitemap" in n.rpartition("/")[2].lower()]
-        names = [name for name in names if not self._is_own_index(root / name)]
+        names = [name for name in names if (root / name).resolve() not in self._earlier_output]
         if not names:
             return
         alone = replace(self.options, follow=False, base_url=None)
@@ -141,10 +160,17 @@ class Flattening:
             raise UsageError(f"Give --base-url: the public address of {root}")
         return folder.base
 
-    def _is_own_index(self, path: Path) -> bool:
-        """The dates in an earlier output are as old as that run."""
-        is_output = self.output is not None and path.resolve() == self.output.resolve()
-        return is_output and xml.author(baseline.content_of(path) or b"") == "index"
+
+def own_indexes(first: Path) -> dict[Path, bytes]:
+    """What an earlier run wrote to this file, and to the numbered ones after it."""
+    found = {}
+    for number in count(1):
+        path = first.parent / index_name(number, first.name)
+        content = baseline.content_of(path) or b""
+        if xml.author(content) != "index":
+            break
+        found[path] = content
+    return found
 
 
 def _why_dead(sitemap: Sitemap) -> str | None:

@@ -97,7 +97,7 @@ class Run:
         """Returns the address of the folder."""
         intake = self._intake
         tables = (rows for s in sources for rows in intake.accepted(self._sources.tables(s)))
-        for rows in self._watching_robots(tables):
+        for rows in self._watching_scope(self._watching_robots(tables)):
             if self._settings.skip_invalid or not intake.invalid.count:
                 self._partition.add(rows)
             self._progress(BuildProgress("reading", intake.rows, 0))
@@ -123,6 +123,23 @@ class Run:
         if count:
             self._warnings.append(
                 f"{path} blocks {counted(count, 'row')}, which check reports as an error: {example}"
+            )
+
+    def _watching_scope(self, tables: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """`/about` is joined to the host, which surprises a site that lives under a path."""
+        home, count, example = self._settings.site or self._settings.base, 0, ""
+        for rows in tables:
+            if home and home.path != "/":
+                pages = rows["loc"]
+                on_host = pages.str.starts_with(f"{home.origin}/")
+                outside = pages.filter(on_host & ~(pages + "/").str.starts_with(str(home)))
+                count += len(outside)
+                example = example or next(iter(outside), "")
+            yield rows
+        if count and (self._settings.site or not self._to.robots):
+            self._warnings.append(
+                f"{counted(count, 'row')} outside {home}, such as {example}. A path that starts "
+                "with / starts at the host; if that is meant, declare the index in robots.txt"
             )
 
     def _children(self, publication: Publication) -> list[File]:

@@ -30,6 +30,7 @@ NEWS_START, IMAGE_START = "<news:news>", "<image:image>"
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _MARK = re.compile(rb"<\?xml[^>]*>\s*<!-- written by sitemapkit (build|index), format \d+ -->")
 _LISTING = re.compile(r"<sitemap><loc>([^<]*)</loc>(?:<lastmod>([^<]*)</lastmod>)?</sitemap>")
+_SEALED = re.compile(_LISTING.pattern + "<!-- sha256 ([0-9a-f]{64}) -->")
 _URLSET_END, _INDEX_END = "</urlset>\n", "</sitemapindex>\n"
 
 
@@ -97,14 +98,17 @@ def _entries(rows: pl.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def indexes(dates: Mapping[str, str | None], command: str) -> Iterator[bytes]:
-    """As few as hold these URLs, each with its lastmod."""
+def indexes(
+    dates: Mapping[str, str | None], command: str, digests: Mapping[str, str] | None = None
+) -> Iterator[bytes]:
+    """As few as hold these URLs, each with its lastmod and the digest of what that date is for."""
     start = _start("sitemapindex", command)
     lines: list[str] = []
     size = frame = len(start + _INDEX_END)
     for url, date in dates.items():
         lastmod = f"<lastmod>{date}</lastmod>" if date else ""
-        line = f"<sitemap><loc>{url.translate(ESCAPES)}</loc>{lastmod}</sitemap>\n"
+        seal = f"<!-- sha256 {digests[url]} -->" if date and digests and url in digests else ""
+        line = f"<sitemap><loc>{url.translate(ESCAPES)}</loc>{lastmod}</sitemap>{seal}\n"
         if len(lines) == limits.MAX_ENTRIES or size + len(line) > limits.MAX_BYTES:
             yield "".join([start, *lines, _INDEX_END]).encode()
             lines, size = [], frame
@@ -116,4 +120,14 @@ def indexes(dates: Mapping[str, str | None], command: str) -> Iterator[bytes]:
 def listed(index: bytes) -> dict[str, str | None]:
     """What `indexes` was given for this one."""
     found = _LISTING.findall(index.decode(errors="replace"))
-    return {unescape(url, {"&apos;": "'"}): date or None for url, date in found}
+    return {_unescaped(url): date or None for url, date in found}
+
+
+def sealed(index: bytes) -> dict[tuple[str, str], str]:
+    """The dates that were written with a digest, by URL and digest."""
+    found = _SEALED.findall(index.decode(errors="replace"))
+    return {(_unescaped(url), digest): date for url, date, digest in found}
+
+
+def _unescaped(url: str) -> str:
+    return unescape(url, {"&apos;": "'"})
