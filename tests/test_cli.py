@@ -113,3 +113,18 @@ def test_rules_lists_and_explains(cli):
         rule.id in listing for listing in [cli("rules").stdout] for rule in sitemapkit.rules()
     )
     assert "Nested indexing" in cli("rules", "nested-index").stdout
+
+
+@pytest.mark.parametrize("command", ["check", "urls", "tree"])
+def test_the_output_never_replaces_a_file_that_was_read(cli, tmp_path, command):
+    (tmp_path / "sitemap.txt").write_text("https://example.com/\n" * 2)
+    assert cli(command, ".", "-o", "sitemap.txt").returncode == 2
+    assert (tmp_path / "sitemap.txt").read_text() == "https://example.com/\n" * 2
+
+
+def test_dev_stdout_adds_to_the_shells_redirection(tmp_path):
+    (tmp_path / "a.txt").write_text("https://example.com/")
+    (tmp_path / "log").write_text("earlier\n")
+    with (tmp_path / "log").open("a") as log:
+        subprocess.run([*PROGRAM, "urls", tmp_path / "a.txt", "-o", "/dev/stdout"], stdout=log)
+    assert (tmp_path / "log").read_text() == "earlier\nhttps://example.com/\n"

@@ -1,13 +1,16 @@
 """Writing a file so that a reader sees the old one or the new one, never a part."""
 
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from sitemapkit.errors import UsageError
+
+_OPEN_STREAM = re.compile(r"/dev/std(?:out|err)|/(?:dev|proc/\w+)/fd/\d+")
 
 
 class DiscardError(Exception):
@@ -19,9 +22,11 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A stream whose content replaces `path` when the block ends without an exception."""
     if Path(path).is_dir():
         raise UsageError(f"Cannot write {path}: it is a folder")
-    if Path(path).exists() and not Path(path).is_file():
-        # A device or a pipe, such as /dev/stdout, must not be replaced by a file.
-        with Path(path).open("wb") as stream:
+    if _OPEN_STREAM.fullmatch(os.fspath(path)) or (
+        Path(path).exists() and not Path(path).is_file()
+    ):
+        # A device, a pipe or the shell's own redirection must not be replaced.
+        with Path(path).open("ab") as stream:
             yield stream
         return
     destination = Path(path).resolve()
@@ -40,3 +45,8 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         pass
     finally:
         draft.unlink(missing_ok=True)
+
+
+def refuse_to_replace(path: str | os.PathLike[str] | None, inputs: Iterable[Path | None]) -> None:
+    if path and Path(path).is_file() and any(map(Path(path).samefile, filter(None, inputs))):
+        raise UsageError(f"Cannot write {path}: it is one of the files that were read")

@@ -61,7 +61,7 @@ class Options:
         names = {option.name for option in fields(cls)}
         if unknown := sorted(values.keys() - names):
             raise UsageError(f"Unknown option {unknown[0]!r}; known: {', '.join(sorted(names))}")
-        return cls(**values)
+        return cls(**{name: value for name, value in values.items() if value is not None})
 
     def __post_init__(self) -> None:
         for name in ("children", "allow_hosts"):

@@ -6,7 +6,6 @@ from lxml import etree
 from usp.tree import sitemap_tree_for_homepage
 
 import sitemapkit
-from sitemapkit import UsageError
 from sitemapkit.api.build import InvalidRowsError
 from sitemapkit.protocol import limits
 from tests.builder.helpers import SITE, content, entries, errors, listed, pages, written
@@ -166,9 +165,9 @@ def test_names_are_safe_and_distinct(build, out):
     assert all(len(name) < 70 and name.isascii() and "%" not in name for name in listed(out))
 
 
-def test_the_address_of_the_index_is_no_base_url(build):
-    with pytest.raises(UsageError, match=f"such as {SITE}/maps/$"):
-        build(["/a"], base_url=f"{SITE}/maps/sitemap.xml")
+def test_the_address_of_the_index_stands_for_its_folder(build):
+    index = f"{SITE}/maps/sitemap.xml"
+    assert build(["/a"], base_url=index).url == index
 
 
 def test_pages_outside_the_site_are_named(build):

@@ -92,3 +92,10 @@ def test_a_stale_index_date(site, said, page, stale):
     site["/a.xml"] = urlset(entry(site / "a", f"<lastmod>{page}</lastmod>"))
     findings = sitemapkit.check(site / "sitemap.xml").findings
     assert [f.line for f in findings if f.rule == "stale-index-lastmod"] == [4] * stale
+
+
+def test_the_spelling_of_an_escape_does_not_break_a_pair(site):
+    link = '<xhtml:link rel="alternate" hreflang="{}" href="{}"/>'
+    fr = entry(site / "%C3%A9", link.format("fr", site / "é") + link.format("en", site / "en"))
+    en = entry(site / "en", link.format("fr", site / "%c3%a9") + link.format("en", site / "en"))
+    assert checked(site, urlset(fr, en)) == []

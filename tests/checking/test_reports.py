@@ -125,6 +125,7 @@ def test_an_ignored_rule_does_not_pass_its_line(folder):
         ("sitemapkit.toml", "ignor = []", [], 2),
         ("sitemapkit.toml", 'timeout = "long"', [], 2),
         ("sitemapkit.toml", "[[", [], 2),
+        ("sitemapkit.toml", "tool = 1", [], 2),
         ("pyproject.toml", '[tool.sitemapkit.severity]\ninvalid-lastmod = "note"', [], 0),
     ],
 )

@@ -155,3 +155,33 @@ def test_a_raw_greater_than_sign_is_legal_anywhere():
 @pytest.mark.parametrize("rest", ["", " --><urlset xml"])
 def test_an_entry_in_a_comment_before_a_cut_root_is_no_entry(rest):
     assert read(f"<!-- {entry(A)}{rest}") == ([], [("malformed-xml", 1)], False)
+
+
+@pytest.mark.parametrize(
+    ("between", "complete"),
+    [
+        (",", True),
+        (f"\n{B}\n", False),
+        (f"&lt;url&gt;&lt;loc&gt;{B}&lt;/loc&gt;&lt;/url&gt;", False),
+    ],
+)
+def test_text_between_entries_is_reported_and_a_url_in_it_is_a_loss(between, complete):
+    assert read(urlset(entry(A) + between + entry(C))) == ([A, C], [("stray-text", 3)], complete)
+    assert read(f'<urlset xmlns="{NS}">{between}</urlset>')[2] == complete
+
+
+@pytest.mark.parametrize(
+    ("written", "url"), [(f"\xa0{A}\u200b", A), (f"&lt;![CDATA[{A}]]&gt;", f"<![CDATA[{A}]]>")]
+)
+def test_a_full_url_with_junk_before_it_is_not_resolved_as_relative(written, url):
+    assert read(urlset(written), base_url=C + "/") == ([url], [("invalid-url", 3)], True)
+
+
+def test_a_feed_is_resolved_against_its_xml_base():
+    feed = f'<feed xml:base="{A}/"><entry><link href="post"/></entry></feed>'
+    assert read(feed)[0] == [f"{A}/post"]
+
+
+def test_a_password_in_a_listed_url_is_in_no_finding():
+    report = sitemapkit.check(urlset("https://me:s3cret@example.com/a b").encode())
+    assert [finding.value for finding in report.findings] == ["https://example.com/a b"]

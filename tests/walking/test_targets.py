@@ -1,4 +1,5 @@
 import gzip
+import io
 from unittest import mock
 
 import pytest
@@ -123,7 +124,7 @@ def test_a_local_target_opens_no_connection(site, tmp_path):
             "b.xml": urlset(site / "1"),
         },
     )
-    assert sitemapkit.check(tmp_path, pages="all").rules == {
+    assert sitemapkit.check(tmp_path, pages="all", base_url=site.url).rules == {
         "child-missing": 1,
         "page-http-error": 1,
     }
@@ -163,3 +164,60 @@ def test_a_file_name_that_is_not_utf8(tmp_path):
     path = write(tmp_path, {"caf\udce9.xml": urlset("/relative")}) / "caf\udce9.xml"
     assert sitemapkit.urls(path).to_polars()["loc"].to_list() == ["/relative"]
     assert "relative-url" in sitemapkit.check(path).render("sarif")
+
+
+def test_children_looks_below_a_nested_index_and_applies_to_robots_txt(tmp_path):
+    files = {f"{name}.xml": urlset(f"{S}/{name}") for name in ("posts", "pages", "tags")}
+    files["robots.txt"] = (
+        f"Sitemap: {S}/sitemap.xml\nSitemap: {S}/tags.xml\nSitemap: https://example.org/s.xml"
+    )
+    files["sitemap.xml"] = index(f"{S}/sitemap-index-1.xml", f"{S}/pages.xml")
+    files["sitemap-index-1.xml"] = index(f"{S}/posts.xml")
+    result = sitemapkit.urls(write(tmp_path, files), children="posts")
+    assert (list(result), result.complete) == ([f"{S}/posts"], True)
+
+
+def test_children_that_redirect_to_each_other_or_to_their_index_are_not_complete(site):
+    site["/sitemap.xml"] = index(site / "a.xml", site / "b.xml", site / "c.xml")
+    site["/a.xml"], site["/b.xml"] = redirect("/b.xml"), redirect("/a.xml")
+    site["/c.xml"] = redirect("/sitemap.xml")
+    report = sitemapkit.check(site / "sitemap.xml", ignore="not-in-robots,redirect")
+    assert [sitemap.complete for sitemap in report.sitemaps] == [True, False, False, False]
+    assert report.rules == {"fetch-failed": 2, "index-cycle": 1}
+
+
+def test_a_file_that_is_given_and_also_listed_is_read_once(tmp_path):
+    write(
+        tmp_path,
+        {
+            "a.xml": urlset(f"{S}/1"),
+            "sitemap.xml": index(f"{S}/a.xml", f"{S}/z.xml"),
+            "z.xml": urlset(f"{S}/2"),
+        },
+    )
+    report = sitemapkit.check(sorted(tmp_path.iterdir()))
+    assert (report.rules, report.counts["sitemaps"], report.complete) == ({}, 3, True)
+
+
+@pytest.mark.parametrize(
+    ("robots", "child", "page", "rules"),
+    [
+        ("", f"{S}/maps/a.xml", f"{S}/1", {"child-missing": 1, "unlisted-sitemap": 1}),
+        ("", f"{S}/docs/a.xml", f"{S}/docs/1", {}),
+        (
+            f"Sitemap: {S}/sitemap.xml",
+            "http://example.com/a.xml",
+            f"{S}/1",
+            {"child-other-site": 1},
+        ),
+        ("Sitemap: example.com/sitemap.xml", f"{S}/a.xml", f"{S}/1", {}),
+    ],
+)
+def test_where_a_folder_is_taken_to_lie(tmp_path, robots, child, page, rules):
+    write(tmp_path, {"robots.txt": robots, "sitemap.xml": index(child), "a.xml": urlset(page)})
+    assert sitemapkit.check(tmp_path, ignore="not-in-robots").rules == rules
+
+
+def test_none_means_the_default_and_an_open_file_is_its_content():
+    with io.BytesIO(urlset(f"{S}/1").encode()) as file:
+        assert list(sitemapkit.urls(file, include=None, headers=None)) == [f"{S}/1"]

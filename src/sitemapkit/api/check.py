@@ -12,7 +12,7 @@ import click
 from sitemapkit.audit.outcome import Outcome
 from sitemapkit.audit.policy import Policy
 from sitemapkit.audit.run import Audit, PageProgress
-from sitemapkit.files import atomic_write
+from sitemapkit.files import atomic_write, refuse_to_replace
 from sitemapkit.options import Options
 from sitemapkit.report.formats import CHECK_FORMATS, choose_format, render_check
 from sitemapkit.walk.sitemap import ProgressCallback
@@ -42,6 +42,7 @@ class Report(Outcome):
 
     def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Atomically. Without a format, the extension picks it."""
+        refuse_to_replace(path, (sitemap.path for sitemap in self.sitemaps))
         text = self.render(choose_format(CHECK_FORMATS, format, path))
         with atomic_write(path) as stream:
             stream.write(text.encode(errors="backslashreplace") + b"\n")
@@ -63,7 +64,7 @@ def check(
 
     What is wrong with a sitemap never raises: it is a finding of the report.
     """
-    policy = Policy.of(ignore, severity or {}, fail_on, pages, all_findings)
+    policy = Policy.of(ignore or (), severity or {}, fail_on, pages, all_findings)
     with (
         Walk(targets, Options.of(options), progress, cancel) as walk,
         closing(Audit(walk, policy)) as audit,

@@ -14,7 +14,7 @@ from sitemapkit.compare.snapshot import File, Manifest
 from sitemapkit.errors import SitemapkitError, UsageError
 from sitemapkit.extract.rows import Deduplicator, page_rows
 from sitemapkit.extract.selection import Selection
-from sitemapkit.files import DiscardError, atomic_write
+from sitemapkit.files import DiscardError, atomic_write, refuse_to_replace
 from sitemapkit.options import Options
 from sitemapkit.protocol.schema import EXTENSIONS, PAGES
 from sitemapkit.report.formats import TABLE_FORMATS, choose_format
@@ -96,6 +96,7 @@ class Urls:
         format = choose_format(TABLE_FORMATS, format, file)
         with atomic_write(file) as stream:
             self._write(stream, format)
+            refuse_to_replace(file, (sitemap.path for sitemap in self.sitemaps))
             if self.nothing_read:
                 raise DiscardError
 
@@ -144,7 +145,7 @@ class Urls:
             {"loc": root.url, "sitemap": start.site.name}
             for start in walk.starts
             for root in start.roots
-            if root.skip == "asked"
+            if root.skip == "asked" and not self.options.follow
         ]
         rows = pl.DataFrame(listed, PAGES)
         return rows if self.selection.by_url is None else rows.filter(self.selection.by_url)

@@ -40,7 +40,7 @@ _ITEMS = (
         "root",
         "Well-formed, with the right root and namespace",
         "not-a-sitemap malformed-xml wrong-encoding wrong-namespace wrong-tag-case "
-        "url-in-index sitemap-in-urlset urlset-lists-sitemaps",
+        "url-in-index sitemap-in-urlset urlset-lists-sitemaps misplaced-entry stray-text",
     ),
     _Item(
         "urls", "Every URL is full and valid", "missing-loc relative-url invalid-url url-too-long"

@@ -80,6 +80,8 @@ class Outcome:
             lacks["pages"] = "they need --pages"
         elif not all(map(can_visit, sites)):
             lacks["pages"] = "they need the whole site: its URL, or its folder"
+        elif not self.pages_requested:
+            lacks["pages"] = "no listed page may be requested"
         if not all(site.origin for site in sites):
             lacks["address"] = "they need the file's public address (--base-url)"
         unmet = {rule.id: lacks[rule.needs] for rule in RULES.values() if rule.needs in lacks}
@@ -118,7 +120,10 @@ class Outcome:
         rows = rows.join(rules, "rule", maintain_order="left").sort(
             "rank", "place", maintain_order=True
         )
-        return rows.select("rule", "severity", "sitemap", "line", "entry", "value", "message")
+        without_passwords = pl.col("value", "message").str.replace_all(
+            r"//[^/?#\s]*:[^/?#\s]*@", "//"
+        )
+        return rows.select("rule", "severity", "sitemap", "line", "entry", without_passwords)
 
     def to_dict(self) -> dict[str, Any]:
         return self.overview() | {"findings": self.to_polars().to_dicts()}

@@ -52,6 +52,15 @@ class Scan:
     def files_of(self, rows: pl.DataFrame) -> pl.Series:
         return self.batch.slots["file"].gather(rows["slot"])
 
+    def is_well_formed(self, rows: pl.DataFrame) -> pl.Series:
+        """False in a repaired file, whose odd structure is the defect that was reported."""
+        repaired = [
+            document.number
+            for document in self.batch.documents
+            if document.cut or any(defect.rule == "malformed-xml" for defect in document.defects)
+        ]
+        return ~self.files_of(rows).is_in(repaired)
+
     def page_of(self, rows: pl.DataFrame) -> pl.Series:
         """The `loc` of the entry that each row lies in."""
         return self.shared(_loc_by_slot).gather(rows["slot"]).alias("page")

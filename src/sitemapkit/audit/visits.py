@@ -13,7 +13,7 @@ from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.defects import UnreadableError
 from sitemapkit.read.page import HEAD_BYTES, HEAD_END, PageSignals, page_signals
 from sitemapkit.tables import urls
-from sitemapkit.walk.prefetch import Prefetcher
+from sitemapkit.walk.prefetch import PATIENCE_SECONDS, Prefetcher
 from sitemapkit.walk.site import Site
 from sitemapkit.walk.sitemap import Sitemap
 
@@ -90,7 +90,7 @@ def visit_all(
 
     def finish(waiting: list[ListedPage]) -> Iterator[Visit]:
         for page in waiting:
-            while not (cancel.is_set() or fetcher.wait(page, 0.1)):
+            while not (cancel.is_set() or fetcher.wait(page, PATIENCE_SECONDS)):
                 pass
             if cancel.is_set():
                 return

@@ -116,9 +116,11 @@ class Flattening:
             return
         alone = replace(self.options, follow=False, base_url=None)
         files = self._walk([root / name for name in names], alone)
-        roots = {sitemap.path: sitemap for sitemap in files if sitemap.parent is None}
-        folder = Folder(root, base, 0)
-        claims = self._claims(files, root, folder)
+        roots = {sitemap.path: sitemap for sitemap in files if sitemap.path}
+        # Each alone, since one walk keeps only the first listing of a child.
+        indexes = (path for path, sitemap in roots.items() if sitemap.kind == "sitemapindex")
+        listed = [child for path in indexes for child in self._walk([path], alone)]
+        claims = self._claims(listed, root, Folder(root, base, 0))
         unread = []
         for name in names:
             sitemap = roots.get(root / name)

@@ -37,9 +37,6 @@ class Settings:
     def __post_init__(self) -> None:
         if not isinstance(self.max_urls, int) or not 1 <= self.max_urls <= limits.MAX_ENTRIES:
             raise UsageError(f"--max-urls takes 1 to {limits.MAX_ENTRIES:,}, not {self.max_urls!r}")
-        if self.base and self.base.path.endswith((".xml/", ".xml.gz/")):
-            folder = str(self.base).rsplit("/", 2)[0]
-            raise UsageError(f"--base-url is the address of a folder, such as {folder}/")
         if self.date_order not in (None, "dmy", "mdy"):
             raise UsageError(f"--date-order takes dmy or mdy, not {self.date_order!r}")
         if unknown := sorted(self.columns.keys() - set(known_columns.FIELDS)):

@@ -9,6 +9,7 @@ import sitemapkit
 from sitemapkit.cli import shared_options as shared
 from sitemapkit.cli import sites
 from sitemapkit.cli.terminal import ProgressLine, destination, say, show
+from sitemapkit.files import refuse_to_replace
 from sitemapkit.report.formats import CHECK_FORMATS, choose_format, render_check
 
 
@@ -52,6 +53,7 @@ def command(
     with suppress(BrokenPipeError), destination(output) as stream:
         with ProgressLine(not quiet) as line:
             report = sitemapkit.check(*targets, progress=line, page_progress=line.pages, **settings)
+        refuse_to_replace(output, (sitemap.path for sitemap in report.sitemaps))
         show(render_check(report, format_name), stream)
     if output not in (None, "-") and not (quiet and report.ok):
         say(report.summary)

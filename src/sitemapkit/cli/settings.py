@@ -1,5 +1,6 @@
 """`sitemapkit.toml`, or `[tool.sitemapkit]` in `pyproject.toml`. The command line wins."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -55,31 +56,38 @@ def with_settings(typed: dict[str, Any], path: str | None, for_check: bool) -> d
 
 
 def _settings(given: str | None) -> dict[str, Any]:
-    path = Path(given) if given else _nearest()
-    if path is None:
-        return {}
+    for path in [Path(given)] if given else _nearest_first():
+        if (table := _table(path)) is not None:
+            return dict(_checked(key, value, path) for key, value in table.items())
+    return {}
+
+
+def _nearest_first() -> Iterator[Path]:
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (own := folder / "sitemapkit.toml").is_file():
+            yield own
+        # Another tool's file is not ours to find fault with.
+        if (
+            shared := folder / "pyproject.toml"
+        ).is_file() and b"tool.sitemapkit" in shared.read_bytes():
+            yield shared
+        if (folder / ".git").exists():
+            return
+
+
+def _table(path: Path) -> dict[str, Any] | None:
     import tomllib
 
     try:
         table = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise UsageError(f"Cannot read {path}: {getattr(error, 'strerror', error)}") from error
-    if "tool" in table or path.name == "pyproject.toml":
-        table = table.get("tool", {}).get("sitemapkit", {})
-    return dict(_checked(key, value, path) for key, value in table.items())
-
-
-def _nearest() -> Path | None:
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        if (own := folder / "sitemapkit.toml").is_file():
-            return own
-        if (shared := folder / "pyproject.toml").is_file() and b"sitemapkit]" in (
-            shared.read_bytes().replace(b"sitemapkit.", b"sitemapkit]")
+    match table:
+        case {"tool": {"sitemapkit": dict() as ours}} if (
+            len(table) == 1 or path.name == "pyproject.toml"
         ):
-            return shared
-        if (folder / ".git").exists():
-            break
-    return None
+            return ours
+    return None if path.name == "pyproject.toml" else table
 
 
 def _checked(key: str, value: Any, path: Path) -> tuple[str, Any]:

@@ -7,6 +7,7 @@ import click
 import sitemapkit
 from sitemapkit.cli import shared_options as shared
 from sitemapkit.cli.terminal import ProgressLine, destination, say, show
+from sitemapkit.files import refuse_to_replace
 from sitemapkit.report.formats import TREE_FORMATS, choose_format
 from sitemapkit.wording import counted
 
@@ -41,6 +42,7 @@ def command(
     with destination(output) as stream:
         with ProgressLine(not quiet) as line:
             result = sitemapkit.tree(*targets, progress=line, **shared.given(options))
+        refuse_to_replace(output, (sitemap.path for sitemap in result.sitemaps))
         if format_name == "text":
             show("\n".join(tree_lines(result.sitemaps, condensed=not everything)), stream)
         elif format_name == "json":

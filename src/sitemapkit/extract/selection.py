@@ -30,6 +30,8 @@ class Selection:
         undated: bool,
     ) -> "Selection":
         selection = cls(_as_tuple(include), _as_tuple(exclude), _as_w3c(since), undated)
+        if not undated and since is None:
+            raise UsageError("--drop-undated needs --since")
         _ = selection.by_url
         return selection
 
@@ -61,12 +63,16 @@ class Selection:
         return pl.when(dated).then(on_or_after).otherwise(self.undated)
 
 
-def _as_tuple(patterns: str | Sequence[str]) -> tuple[str, ...]:
-    return (patterns,) if isinstance(patterns, str) else tuple(patterns)
+def _as_tuple(patterns: str | Sequence[str] | None) -> tuple[str, ...]:
+    given = (
+        tuple(patterns or ()) if isinstance(patterns, list | tuple | set | None) else (patterns,)
+    )
+    return tuple(str(getattr(pattern, "pattern", pattern)) for pattern in given)
 
 
 def _as_w3c(since: str | date | None) -> str | None:
-    if isinstance(since, str):
+    if since is not None and not isinstance(since, date):
+        since = str(since)
         if pl.select(dates.is_w3c(pl.lit(since.strip()))).item():
             return since.strip()
         try:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
@@ -9,6 +10,7 @@ from urllib.parse import unquote
 from sitemapkit.fetch.source import Request, Response
 from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.defects import UnreadableError, too_large
+from sitemapkit.protocol.limits import MAX_ENTRIES
 
 
 class Folder:
@@ -18,12 +20,14 @@ class Folder:
         self.root = root.resolve() if root else None
         self.base = base
         self._max_size = max_size
+        # The walk asks several times for each child.
+        self.locate = lru_cache(maxsize=MAX_ENTRIES)(self._locate)
 
     def relative_path(self, address: Address) -> str | None:
         url, base = address.origin + address.path, str(self.base)
         return unquote(url[len(base) :]) if f"{url}/".startswith(base) else None
 
-    def locate(self, address: Address) -> Path | None:
+    def _locate(self, address: Address) -> Path | None:
         """The file that a static host would serve for this address, if there is one."""
         relative = self.relative_path(address)
         if self.root is None or relative is None:

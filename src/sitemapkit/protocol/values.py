@@ -43,7 +43,7 @@ def is_placeholder(url: pl.Expr) -> pl.Expr:
 
 def is_relative(url: pl.Expr) -> pl.Expr:
     """Without a scheme, and not a botched attempt at one such as `https//`."""
-    return ~url.str.contains(r"^(?:[A-Za-z][A-Za-z0-9+.-]*:|(?i-u:https?)//|:)")
+    return ~url.str.contains(r"^(?:[A-Za-z][A-Za-z0-9+.-]*:|(?i-u:https?)//|:|[^/?#]*://)")
 
 
 def url_fault(url: pl.Expr) -> pl.Expr:

@@ -12,6 +12,7 @@ from sitemapkit.protocol.values import is_placeholder, is_relative
 from sitemapkit.read import markup
 from sitemapkit.read.document import Document, Piece
 from sitemapkit.read.elements import ROOT_LEVEL, element_table, tokenise, with_entries_lifted
+from sitemapkit.read.stray import stray_text
 from sitemapkit.read.text_list import URL_LINE
 from sitemapkit.tables.rows import constant, equals_previous, rows_at, rows_where
 from sitemapkit.tables.text import map_distinct, rewrite_where, starts_with
@@ -36,12 +37,16 @@ class Batch:
         self.documents = list(dict.fromkeys(piece.document for piece in pieces))
         self._tokens = tokenise(pieces)
         table = element_table(self._tokens, pieces)
+        self.nested = table["token"].clear()
+        """The entries that were written inside another element."""
         if is_feed(pieces[0]):
             from sitemapkit.read.feeds import as_sitemap_elements
 
             table = as_sitemap_elements(table)
         elif table["level"].max() > 1:  # type: ignore[operator]
-            table = with_entries_lifted(table, _IS_ENTRY & ~pl.col("leaf"))
+            is_entry = _IS_ENTRY & ~pl.col("leaf")
+            self.nested = table["token"].filter(table.select(is_entry & (_LEVEL > 0)).to_series())
+            table = with_entries_lifted(table, is_entry) if len(self.nested) else table
         is_top = table["level"] <= 0
         self.elements = table.hstack([(is_top.cum_sum() - 1).alias("slot")])
         self.slots = self._slots(rows_where(table["token", "name", "text", "level"], is_top))
@@ -132,6 +137,20 @@ class Batch:
         rows = rows if first.all() else rows.filter(first)
         return spread(rows[column], rows["slot"], len(self.slots))
 
+    def stray_text(self, least_bytes: int) -> pl.DataFrame:
+        """`slot`, `token` and `value` of the text between elements that is no entry's URL."""
+        if is_feed(self._pieces[0]):
+            return pl.DataFrame()
+        if (found := stray_text(self._tokens, self.elements, least_bytes)).is_empty():
+            return found
+        # A bare URL in an entry, and what an unknown element holds, are accounted for already.
+        bare = self.links["token"].filter(self.links["state"].is_not_null())
+        names, known = self.slots["name"], ["url", "sitemap", "urlset", "sitemapindex"]
+        unknown = self.slots["token"].filter(~names.is_in(known).fill_null(False))
+        rows = found.filter(~pl.col("token").is_in(pl.concat([bare, unknown]).implode()))
+        before = self.elements["token"].search_sorted(rows["token"], "right") - 1
+        return rows.with_columns(self.elements["slot"][before])
+
     def lines(self, tokens: pl.Series) -> pl.Series:
         return self._lines.gather(tokens).alias("line")
 
@@ -194,8 +213,12 @@ class Batch:
         written, state = pl.col("written"), pl.col("state")
         remark = pl.col("file").is_in(self.files_of_kind("text")) & ~written.str.contains(URL_LINE)
         usable = (written != "") & ~is_placeholder(written) & ~remark
+        # Pasted text brings invisible characters that XML does not count as white space.
+        trimmed = written.str.strip_chars("\xa0\u200b\u200e\u200f\u3000\ufeff ")
         links = links.with_columns(
-            loc=pl.when(usable & (state.fill_null("bare") == "bare")).then(written)
+            loc=pl.when(usable & (trimmed != "") & (state.fill_null("bare") == "bare")).then(
+                trimmed
+            )
         )
         relative = ~full & links.select(is_relative(pl.col("loc"))).to_series()
 

@@ -110,8 +110,6 @@ def _with_odd_names(
 def with_entries_lifted(table: pl.DataFrame, is_entry: pl.Expr) -> pl.DataFrame:
     """Put entries that lie inside other elements on level 0, with all that they hold."""
     level = pl.col("level")
-    if not table.select((is_entry & (level > 0)).any()).item():
-        return table
     own_level = pl.when(is_entry | (level <= 0)).then(level.clip(0)).forward_fill()
     return table.with_columns(
         level=pl.when(level == ROOT_LEVEL).then(level).otherwise((level - own_level).clip(0))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from sitemapkit.protocol import addresses
 from sitemapkit.protocol.addresses import Address
@@ -86,6 +87,4 @@ def _header_forbids(header: str) -> bool:
 
 
 def _comparable(address: Address) -> tuple[str, str]:
-    from urllib.parse import unquote
-
     return address.origin, unquote(address.target)

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from sitemapkit.protocol import addresses
 from sitemapkit.protocol.defects import Defect
 from sitemapkit.protocol.vocabulary import NAMESPACES, SITEMAP, meant_prefix
 from sitemapkit.read.document import Document, Kind, Root
@@ -28,6 +29,7 @@ _DOCTYPE = rb"<!(?i:doctype)(?:[^\[>\"']|%s)*+(?:\[(?:%s|%s|[^\]])*+\]\s*)?>" % 
 _BLANK = rb"(?:\s|\xef\xbb\xbf)"
 _MISC = re.compile(rb"(?:%s|%s|(%s))*+" % (_BLANK, _COMMENT_OR_INSTRUCTION, _DOCTYPE), re.DOTALL)
 _PADDING = re.compile(rb"%s++(?=<\?xml\s)" % _BLANK)
+_XML_BASE = re.compile(rb"""xml:base\s*=\s*["']([^"']*)""")
 _ENTITY_DECLARATION = re.compile(rb"<!ENTITY\s+([^\s%]+)")
 TAG = re.compile(
     rb"<(?P<end>/?)(?P<name>[A-Za-z_\x80-\xff][^\s<>/]*+)"
@@ -84,6 +86,8 @@ def read_opening(document: Document, tag: re.Match[bytes], start: int | None) ->
         for name, uri in _DECLARATION.findall(tag["rest"].decode())
     }
     root = _root(kind, tag["name"], declarations)
+    if base := _XML_BASE.search(tag["rest"]):
+        document.address = addresses.parse(base[1].decode(), document.address) or document.address
     document.extensions |= set(filter(None, map(meant_prefix, declarations.values())))
     empty = tag["rest"].endswith(b"/")
     if start is not None:

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from sitemapkit.protocol import addresses
+from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.limits import ROBOTS_BYTES
 from sitemapkit.tables.rows import constant
 from sitemapkit.tables.urls import comparable_path, comparable_paths
@@ -29,6 +31,12 @@ class Declaration(NamedTuple):
     line: int
     late: bool
     """Past the first 500 KiB, where Google has stopped reading."""
+
+    def address(self, robots_txt: Address) -> Address | None:
+        url = (
+            self.url if addresses.has_scheme(self.url) else addresses.resolve(self.url, robots_txt)
+        )
+        return addresses.parse(url)
 
 
 class _PathRule(NamedTuple):

@@ -86,6 +86,9 @@ def discover_remote(site: Site, address: Address) -> Start:
         file = RobotsFile(fetched.address, parse_robots(document.data), found=True)
         add_entry_points(start, file, Address(site.origin, "/"))
     else:
+        if fetched.error and fetched.error.defect.rule == "html-response":
+            message = f"{fetched.error}; give the sitemap's own URL, or the site's root"
+            fetched.error = UnreadableError("html-response", message, "html")
         start.add(Sitemap(site.name, site, address), Preloaded(fetched, document))
     return start
 
@@ -103,7 +106,7 @@ def open_or_note(fetched: Fetched, options: Options) -> Document | None:
 
 def add_entry_points(start: Start, file: RobotsFile, base: Address) -> None:
     site = start.site
-    named = {addresses.parse(d.url, file.address) or d.url: d.url for d in file.robots.sitemaps}
+    named = {d.address(file.address) or d.url: d.url for d in file.robots.sitemaps}
     for address, written in named.items():
         if isinstance(address, str):
             sitemap = start.add(Sitemap(written, site, None, declared=True))
@@ -113,13 +116,15 @@ def add_entry_points(start: Start, file: RobotsFile, base: Address) -> None:
         elsewhere = site.origin is not None and not site.includes(address.origin)
         url = addresses.without_credentials(shown)
         start.add(Sitemap(url, site, address, declared=True, vouched=elsewhere))
+    if file.doubt and not named:
+        start.doubts.append(f"/robots.txt: {file.doubt}")
     problems = [] if named or start.is_robots else _add_guesses(start, base)
     if file.failure and (start.roots or start.is_robots):
         # It may name sitemaps that no guess finds.
         unread = start.add(Sitemap(str(file.address), site, None, kind="robots"))
         unread.mark_failed(Defect("robots-unreachable", file.failure, lossy=True))
     elif not start.roots:
-        robots = file.failure or ("names none" if file.found else "absent")
+        robots = file.failure or file.doubt or ("names none" if file.found else "absent")
         tried = (
             ""
             if start.is_robots
@@ -177,6 +182,10 @@ def _add_guesses(start: Start, base: Address) -> list[str]:
                 printable(str(path or fetched.address)), site, fetched.address, guessed=True
             )
             start.add(sitemap, Preloaded(fetched, document))
+        elif fetched.refused and not site.includes(fetched.refused.origin):
+            problems.append(
+                f"{fetched.address.path} redirects to {fetched.refused}; see --allow-host"
+            )
         elif defect and defect.rule in ("fetch-failed", "http-error") and defect.value != "404":
             problems.append(f"{fetched.address.path}: {defect}")
             if defect.rule == "fetch-failed" or int(defect.value or 0) in PASSING_STATUSES:

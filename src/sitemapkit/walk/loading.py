@@ -10,6 +10,8 @@ from sitemapkit.read.opening import open_document
 from sitemapkit.walk.site import Fetched, http_error
 from sitemapkit.walk.sitemap import Sitemap
 
+LEFT_OUT = "left out by --children"
+
 
 def fetch(sitemap: Sitemap, address: Address, is_new: Callable[[Address], bool]) -> Fetched:
     """Follow redirects within the scope, as far as an address that the walk has met."""
@@ -57,6 +59,9 @@ def settle(sitemap: Sitemap, fetched: Fetched, document: Document | None = None)
             document = document or document_of(fetched, options.max_size)
             if document.kind == "robots":
                 raise UnreadableError("not-a-sitemap", "a robots.txt, not a sitemap")
+            if sitemap.only_if_index and document.kind != "sitemapindex":
+                sitemap.mark_skipped("asked", LEFT_OUT)
+                return None
             sitemap.kind, sitemap.bytes = document.kind, document.size
             document.number, document.address = sitemap.number, sitemap.public_address
             return document

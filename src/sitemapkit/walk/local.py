@@ -33,7 +33,7 @@ def discover_folder(root: Path, options: Options) -> Start:
     file = site.read_robots(Address(base.origin, base.path + "robots.txt"))
     site.adopt_robots(file)
     start = Start(site)
-    declared = (addresses.parse(d.url, file.address) for d in file.robots.sitemaps)
+    declared = (d.address(file.address) for d in file.robots.sitemaps)
     if file.robots.sitemaps and not any(a and a.origin == base.origin for a in declared):
         # They are published elsewhere, as on a CDN or from a staging build: look here too.
         add_entry_points(start, RobotsFile(file.address, found=True), base)
@@ -111,11 +111,25 @@ def _folder_base(root: Path, unplaced: Site) -> Address | None:
             listed = _listed(document)
             break
     inferred = infer_base(root, declared)
-    if inferred and (not listed or any(a.origin == inferred.origin for a in listed)):
+    hosts = {address.host.removeprefix("www.") for address in listed}
+    if inferred and (not listed or inferred.host.removeprefix("www.") in hosts):
         return inferred
     origins = {address.origin for address in listed or declared}
     only_root = Address(origins.pop(), "/") if len(origins) == 1 else None
-    return infer_base(root, listed) or inferred or only_root
+    base = infer_base(root, listed)
+    if base and base.path != "/" and _is_site_root(root, base, listed, unplaced.options):
+        return Address(base.origin, "/")
+    return base or inferred or only_root
+
+
+def _is_site_root(root: Path, base: Address, listed: list[Address], options: Options) -> bool:
+    """A folder with a home page, whose sitemaps list pages above `base`, cannot lie at `base`."""
+    if not any((root / name).is_file() for name in ("index.html", "robots.txt")):
+        return False
+    placed = _site("", root, base, options, whole=True)
+    children = (open_or_note(placed.follow(Request(a), bool), options) for a in listed[:3])
+    pages = [page for child in children if child for page in _listed(child)]
+    return any(p.origin == base.origin and not f"{p}/".startswith(str(base)) for p in pages)
 
 
 def _listed(document: Document) -> list[Address]:

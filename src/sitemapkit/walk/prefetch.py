@@ -10,6 +10,8 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 Rank = tuple[int, ...]
 
+# How long small files wait for more to fill their batch, and how soon a cancel is noticed.
+PATIENCE_SECONDS = 0.1
 _AHEAD_BYTES = 48 * 1024 * 1024
 _NAP_SECONDS = 0.002
 

@@ -24,13 +24,14 @@ class Tally(NamedTuple):
     file: int
     usable: int
     unusable: int
-    withheld: bool
 
 
 class BatchResult(NamedTuple, Generic[Digest]):
     digest: Digest
     tallies: list[Tally]
     children: list[ChildLink]
+    withheld: dict[int, str]
+    """For each file that holds URLs in a form that cannot be taken: what that form is."""
 
 
 def read_batches(
@@ -53,17 +54,15 @@ def read_batches(
 
 def _read(pieces: list[Piece], digest: Callable[[Batch], Digest]) -> BatchResult[Digest]:
     batch = Batch(pieces)
-    return BatchResult(digest(batch), _tallies(batch.links), _children(batch))
+    return BatchResult(digest(batch), _tallies(batch.links), _children(batch), _withheld(batch))
 
 
 def _tallies(links: pl.DataFrame) -> list[Tally]:
     if not links["loc"].has_nulls():
         runs = links["file"].rle().struct.unnest()
-        return [Tally(file, count, 0, False) for count, file in runs.iter_rows()]
+        return [Tally(file, count, 0) for count, file in runs.iter_rows()]
     loc = pl.col("loc")
-    totals = links.group_by("file").agg(
-        usable=loc.count(), unusable=loc.null_count(), withheld=(pl.col("state") == "markup").any()
-    )
+    totals = links.group_by("file").agg(usable=loc.count(), unusable=loc.null_count())
     return [Tally(*row) for row in totals.iter_rows()]
 
 
@@ -77,3 +76,14 @@ def _children(batch: Batch) -> list[ChildLink]:
         lastmod_line=batch.lines(batch.by_slot(dates, "token").gather(rows["slot"])),
     )
     return [ChildLink(*row) for row in rows.rename({"loc": "url"})[ChildLink._fields].iter_rows()]
+
+
+def _withheld(batch: Batch) -> dict[int, str]:
+    links, causes = batch.links, {}
+    if len(stray := batch.stray_text(len("http://a.bc/"))):
+        files = batch.slots["file"][stray["slot"].filter(stray["value"].str.contains("https?://"))]
+        causes = dict.fromkeys(files.unique(), "URLs stand outside any <loc>")
+    if links["state"].count():
+        files = links["file"].filter(links["state"] == "markup")
+        causes |= dict.fromkeys(files.unique(), "a <loc> holds markup, not a URL")
+    return causes

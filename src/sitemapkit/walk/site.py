@@ -50,6 +50,8 @@ class RobotsFile:
     found: bool = False
     failure: str | None = None
     """Why it is unknown. Crawlers then treat the whole site as disallowed."""
+    doubt: str | None = None
+    """Why it may exist, although crawlers take it as absent."""
 
 
 @dataclass(eq=False)
@@ -104,7 +106,7 @@ class Site:
         """The sitemaps in robots.txt, each with the lines that name it."""
         file, declared = self.robots(), defaultdict(list)
         for line in file.robots.sitemaps:
-            declared[addresses.parse(line.url, file.address)].append(line)
+            declared[line.address(file.address)].append(line)
         return dict(declared)
 
     def read_robots(self, address: Address) -> RobotsFile:
@@ -121,6 +123,10 @@ class Site:
                 coding = response.headers.get("content-encoding", "")
                 file.robots = parse_robots(inflate(response.body, coding, _ROBOTS_MOST_BYTES)[0])
                 file.found = True
+                if response.body[:1024].lstrip().lower().startswith((b"<!doctype html", b"<html")):
+                    file.doubt = "an HTML page"
+            elif response and response.status in (401, 403):
+                file.doubt = str(http_error(response))
             elif (
                 response and response.status and (response.status >= 500 or response.status == 429)
             ):
@@ -176,5 +182,5 @@ class Site:
 
 def http_error(response: Response) -> UnreadableError:
     status = response.status or 0
-    phrase = HTTPStatus(status).phrase if status in HTTPStatus._value2member_map_ else ""
+    phrase = next((known.phrase for known in HTTPStatus if known == status), "")
     return UnreadableError("http-error", f"HTTP {status} {phrase}".strip(), str(status))

@@ -40,6 +40,8 @@ class Sitemap:
     vouched: bool = False
     """Whether it lies on another host on the strength of robots.txt."""
     guessed: bool = False
+    only_if_index: bool = False
+    """`--children` does not ask for it, but may for something that it lists."""
     number: int = 0
     """Its value in the `file` column of tables."""
     status: Status = "pending"

@@ -1,5 +1,6 @@
 """What the user may give as a target, and which kind each one is."""
 
+import io
 import os
 import re
 from collections.abc import Iterable
@@ -54,6 +55,11 @@ def flatten(targets: Iterable[Target | Iterable[Target]]) -> list[Target]:
     for target in targets:
         if isinstance(target, str | os.PathLike | bytes | Content | Served):
             flat.append(target)
+        elif isinstance(target, bytearray | memoryview):
+            flat.append(bytes(target))
+        elif isinstance(target, io.BufferedIOBase | io.TextIOBase):
+            content = target.read()
+            flat.append(content.encode() if isinstance(content, str) else content)
         elif isinstance(target, Iterable):
             flat.extend(flatten(target))
         else:
@@ -106,4 +112,6 @@ def base_address(base_url: str) -> Address:
         address = remote(base_url).address
     except UsageError:
         raise UsageError("--base-url takes a full URL, such as https://example.com/") from None
-    return Address(address.origin, address.path.rstrip("/") + "/")
+    # People give the index's own URL for its folder's.
+    path = re.sub(r"[^/]*\.xml(?:\.gz)?$", "", address.path)
+    return Address(address.origin, path.rstrip("/") + "/")

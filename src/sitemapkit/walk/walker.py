@@ -14,15 +14,13 @@ from sitemapkit.read.document import PIECE_BYTES, Document
 from sitemapkit.walk import discovery, local, targets
 from sitemapkit.walk.discovery import Preloaded, Start
 from sitemapkit.walk.opener import Opened, Opener
-from sitemapkit.walk.prefetch import Prefetcher, Rank
+from sitemapkit.walk.prefetch import PATIENCE_SECONDS, Prefetcher, Rank
 from sitemapkit.walk.reading import BatchResult, ChildLink, Digest, read_batches
 from sitemapkit.walk.registry import Registry
 from sitemapkit.walk.site import Site
 from sitemapkit.walk.sitemap import Progress, ProgressCallback, Sitemap, in_tree_order
 from sitemapkit.walk.targets import Remote, Target
 
-# How long small files wait for more to fill their batch, and how soon a cancel is noticed.
-_PATIENCE_SECONDS = 0.1
 # A small file that waits for its batch holds about this much beside its content.
 _OVERHEAD_BYTES = 4096
 
@@ -93,6 +91,7 @@ class Walk:
                 raise
             finally:
                 prefetcher.close(seconds=2)
+        self._registry.settle_repeats()
         for sitemap in self.files:
             if sitemap not in self._done and sitemap.skip is None:
                 sitemap.mark_skipped("cancelled", "cancelled")
@@ -106,7 +105,7 @@ class Walk:
         finder.add([((number,), number) for number in numbers])
         try:
             for number in numbers:
-                while not finder.wait(number, _PATIENCE_SECONDS):
+                while not finder.wait(number, PATIENCE_SECONDS):
                     pass
                 self.starts.append(finder.take(number))
         finally:
@@ -163,7 +162,7 @@ class Walk:
         while (stack or waiting) and not self.cancel.is_set():
             if stack and stack[-1] in taken:
                 stack.pop()
-            elif not stack or not prefetcher.wait(stack[-1], _PATIENCE_SECONDS):
+            elif not stack or not prefetcher.wait(stack[-1], PATIENCE_SECONDS):
                 yield flush()
             elif not self.cancel.is_set():
                 taken.add(stack[-1])
@@ -179,16 +178,14 @@ class Walk:
         yield flush()
 
     def _finish(self, group: list[Opened[Digest]], results: list[BatchResult[Digest]]) -> None:
-        withheld = set()
+        withheld = {file: why for result in results for file, why in result.withheld.items()}
         for tally in (tally for result in results for tally in result.tallies):
             self.files[tally.file].entries += tally.usable
             self.files[tally.file].unusable += tally.unusable
-            if tally.withheld:
-                withheld.add(tally.file)
         for opened in group:
             sitemap = opened.sitemap
             if opened.document:
-                _conclude(sitemap, opened.document, sitemap.number in withheld)
+                _conclude(sitemap, opened.document, withheld.get(sitemap.number))
             self._done.add(sitemap)
             self._urls += sitemap.entries if sitemap.kind != "sitemapindex" else 0
             if self._progress:
@@ -196,7 +193,7 @@ class Walk:
 
     def _close_on_cancel(self) -> None:
         while not self._closed.is_set():
-            if self.cancel.wait(_PATIENCE_SECONDS):
+            if self.cancel.wait(PATIENCE_SECONDS):
                 self._close()
 
     def _close(self) -> None:
@@ -205,7 +202,7 @@ class Walk:
             site.source.close()
 
 
-def _conclude(sitemap: Sitemap, document: Document, withheld: bool) -> None:
+def _conclude(sitemap: Sitemap, document: Document, withheld: str | None) -> None:
     sitemap.defects, sitemap.written_entries = document.defects, document.entries_read
     sitemap.extensions = document.extensions
     loss = next((defect for defect in document.defects if defect.lossy), None)
@@ -213,6 +210,6 @@ def _conclude(sitemap: Sitemap, document: Document, withheld: bool) -> None:
     if not sitemap.entries and (fatal := loss or damage):
         sitemap.status, sitemap.cause = "failed", str(fatal)
     elif loss or withheld:
-        sitemap.status, sitemap.cause = "partial", str(loss or "a <loc> holds markup, not a URL")
+        sitemap.status, sitemap.cause = "partial", str(loss or withheld)
     else:
         sitemap.status = "read"

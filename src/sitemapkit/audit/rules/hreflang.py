@@ -13,6 +13,7 @@ from sitemapkit.protocol import addresses, extensions, values
 from sitemapkit.read.blocks import alternates
 from sitemapkit.read.markup import LOST
 from sitemapkit.tables.text import map_distinct, rewrite_where
+from sitemapkit.tables.urls import comparable_paths
 
 _CODE, _HREF, _SLOT = pl.col("hreflang"), pl.col("href"), pl.col("slot")
 _EN, _DE = f"{ex.SITE}/en", f"{ex.SITE}/de"
@@ -49,20 +50,20 @@ def _sorted_links(scan: Scan) -> _Links:
     usable = usable.with_columns(
         page=pages.gather(usable["slot"]),
         source=pages.hash().gather(usable["slot"]),
-        target=_with_root_path(usable["href"]).hash(),
+        target=_comparable(usable["href"]).hash(),
     )
     broken = rows.filter(~is_sound).filter(~_HREF.str.contains(LOST).fill_null(False))
     return _Links(broken, rows.drop_nulls("hreflang"), usable.drop_nulls("page"))
 
 
 def _pages_by_slot(scan: Scan) -> pl.Series:
-    return _with_root_path(scan.batch.by_slot(scan.batch.pages, "loc"))
+    return _comparable(scan.batch.by_slot(scan.batch.pages, "loc"))
 
 
-def _with_root_path(urls: pl.Series) -> pl.Series:
-    """`https://example.com` and `https://example.com/` are one page."""
+def _comparable(urls: pl.Series) -> pl.Series:
+    """`https://example.com` and `https://example.com/` are one page, as are `é` and `%c3%a9`."""
     bare = ~urls.str.slice(len("https://")).str.contains("/", literal=True)
-    return rewrite_where(urls, bare, lambda origins: origins + "/")
+    return comparable_paths(rewrite_where(urls, bare, lambda origins: origins + "/"))
 
 
 def _page(loc: str, **hrefs: str) -> str:
@@ -199,7 +200,7 @@ def _one_way(survey: Survey) -> Iterator[Hits]:
     whole = [site.origin for site in survey.sites if survey.saw_whole(site)]
     uncertain = [pages.collect()["target"] for pages in survey.gathered(_uncertain_pages)]
     for rows in _unanswered(survey):
-        urls = _with_root_path(rows["value"])
+        urls = _comparable(rows["value"])
         listed = survey.pages.first_files(rows["value"]).is_not_null()
         written = urls.to_frame().select(values.written_origin(pl.first())).to_series()
         is_root = urls == written + "/"

@@ -122,6 +122,8 @@ def _why_undeclared(site: Site, root: Sitemap) -> str | None:
     if lines:
         how = "past the first 500 KiB" if lines[0].late else "by a relative URL"
         return f"robots.txt names it {how} (line {lines[0].line:,})"
+    if file.doubt:
+        return f"robots.txt gives {file.doubt}"
     if not file.found:
         return "the site has no robots.txt"
     if not file.robots.sitemaps:

@@ -1,5 +1,6 @@
 """Which URLs a file may list, given where it lies."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -155,6 +156,32 @@ def _outside_the_directory(scan: Scan) -> Iterator[Hits]:
             folder = urls.comparable_path(folder)
             inside = paths.str.starts_with(folder) | (paths == folder[:-1])
             yield Hits(rows.filter(~inside), f"outside the sitemap's directory, {reach.directory}")
+
+
+def _folder_on(origin: str) -> ex.Example:
+    return ex.Example({"/sitemap.xml": ex.urlset(ex.url(f"{origin}/page"))}, ".")
+
+
+DEVELOPMENT_HOST = Rule(
+    "development-host",
+    "warning",
+    "advice",
+    reason="The folder was built for a development server. Deployed, all its URLs are on another "
+    "site.",
+    fix="Build with the production base URL. Give --base-url to have this checked as an error.",
+    bad=_folder_on("http://localhost:1313"),
+    good=_folder_on(ex.SITE),
+)
+
+
+@DEVELOPMENT_HOST.in_tree()
+def _built_for_this_machine(survey: Survey) -> Iterator[Fault]:
+    for site, files in survey.sites.items():
+        inferred = site.folder and site.whole and not site.options.base_url
+        if inferred and re.match(
+            r"https?://(?:localhost|127\.[\d.]+|0\.0\.0\.0)(?::|$)", site.origin or ""
+        ):
+            yield Fault(files[0], f"its URLs are on {site.origin}", site.origin)
 
 
 def _local_file(second: str) -> ex.Example:

@@ -163,6 +163,46 @@ def _unknown_or_misplaced(scan: Scan) -> Iterator[Hits]:
     yield Hits(rows.filter(ours), message)
 
 
+MISPLACED_ENTRY = Rule(
+    "misplaced-entry",
+    "error",
+    "protocol",
+    search_console=("Invalid XML tag",),
+    reason="An entry counts only directly inside the root, not inside another entry or a wrapper.",
+    fix="Close each entry before the next begins, and remove any element around them.",
+    bad=ex.entry(ex.url(f"{ex.SITE}/other")),
+    good=ex.alone(ex.urlset(ex.url(), ex.url(f"{ex.SITE}/other"))),
+    once_a_value=True,
+)
+
+
+@MISPLACED_ENTRY.in_entries
+def _nested(scan: Scan) -> Iterator[Hits]:
+    if len(scan.batch.nested):
+        rows = scan.batch.elements.filter(pl.col("token").is_in(scan.batch.nested.implode()))
+        rows = rows.filter(scan.is_well_formed(rows)).with_columns(value=_NAME.cast(pl.String))
+        yield Hits(rows, pl.format("a <{}> inside another element", _VALUE))
+
+
+STRAY_TEXT = Rule(
+    "stray-text",
+    "error",
+    "protocol",
+    reason="The root and its entries hold elements alone. A URL in loose text is never read.",
+    fix="Join the entries with nothing between them, and do not let the template escape them.",
+    bad=ex.alone(ex.urlset(ex.url() + ",", ex.url(f"{ex.SITE}/other"))),
+    good=ex.alone(ex.urlset(ex.url() + "<!-- , -->", ex.url(f"{ex.SITE}/other"))),
+    once_a_value=True,
+)
+
+
+@STRAY_TEXT.in_entries
+def _between_elements(scan: Scan) -> Iterator[Hits]:
+    if len(rows := scan.batch.stray_text(1)):
+        rows = rows.filter(scan.is_well_formed(rows)).with_columns(_VALUE.str.head(200))
+        yield Hits(rows, "text between the elements")
+
+
 DEPRECATED_TAG = Rule(
     "deprecated-tag",
     "note",
