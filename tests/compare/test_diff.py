@@ -342,3 +342,30 @@ def test_a_side_may_be_several_targets(site, snap):
         with pytest.raises(sitemapkit.UsageError, match="side"):
             sitemapkit.diff(old, side)
     assert not site.requests
+
+
+@pytest.mark.parametrize(("had", "change"), [("news.xml", "unknown"), ("sitemap.xml", "removed")])
+def test_a_refused_robots_txt_counts_if_an_entry_point_is_lacking(site, tmp_path, had, change):
+    site["/robots.txt"], site[f"/{had}"] = f"Sitemap: {site / had}", urlset(site / "p", site / "q")
+    sitemapkit.urls(site.url).write(old := tmp_path / "old.parquet")
+    site["/robots.txt"], site["/sitemap.xml"] = Reply("Forbidden", 403), urlset(site / "p")
+    assert verdicts(old, site.url) == {"q": change}
+
+
+def test_a_mistyped_children_pattern_does_not_pass_the_gate(snap):
+    old, new = snap(posts="p q"), snap(posts="p")
+    with pytest.raises(sitemapkit.UsageError, match="--children"):
+        sitemapkit.diff(old, new, children="psots", max_removed=0)
+    assert not sitemapkit.diff(old, new, children="posts", max_removed=0).ok
+
+
+def test_children_also_narrows_the_sitemaps_that_robots_txt_names(site, tmp_path):
+    site["/robots.txt"] = f"Sitemap: {site / 'posts.xml'}\nSitemap: {site / 'pages.xml'}"
+    publish(site, posts="p q", pages="r s")
+    sitemapkit.urls(site.url).write(old := tmp_path / "old.parquet")
+    publish(site, posts="p", pages="r")
+    sitemapkit.urls(site.url).write(new := tmp_path / "new.parquet")
+    for side in (site.url, new):
+        assert verdicts(old, side, children="posts") == {"q": "removed"}
+    lone = urlset(dated(site / "p", "2026-01-01"), site / "q").encode()
+    assert verdicts(lone, new, children="posts") == {"q": "removed"}

@@ -13,6 +13,7 @@ import polars as pl
 from sitemapkit.api.urls import Urls, urls
 from sitemapkit.compare.changes import CHANGES
 from sitemapkit.compare.comparison import Comparison
+from sitemapkit.compare.doubt import matching_files
 from sitemapkit.compare.limit import RemovalLimit
 from sitemapkit.compare.snapshot import Side, is_snapshot, open_snapshot
 from sitemapkit.errors import UsageError
@@ -83,6 +84,10 @@ def diff(
     with ExitStack() as stack:
         sides = [_read(side, stack) if isinstance(side, Urls) else side for side in opened]
         before, after = (side._replace(wanted=by_url) for side in sides)
+        # A mistyped pattern would compare nothing, and so pass any --max-removed.
+        manifests = [side.manifest for side in sides]
+        if children and not any(m.lost or matching_files(m, children) for m in manifests):
+            raise UsageError("--children matches no sitemap on either side")
         try:
             return Diff(before, after, children, limit)
         except (pl.exceptions.ComputeError, pl.exceptions.ColumnNotFoundError) as error:

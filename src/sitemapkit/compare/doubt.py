@@ -8,14 +8,25 @@ from sitemapkit.compare.snapshot import File, Manifest
 from sitemapkit.tables.text import any_pattern
 
 
+def matching_files(manifest: Manifest, children: Sequence[str]) -> set[str]:
+    urls = pl.Series([file.url for file in manifest.files], dtype=pl.String)
+    return set(urls.filter(urls.str.contains(any_pattern(children, "--children"))))
+
+
 def chosen_files(manifest: Manifest, children: Sequence[str]) -> set[str]:
     """The files that `--children` would read."""
-    urls = pl.Series([file.url for file in manifest.files], dtype=pl.String)
-    matching = set(urls.filter(urls.str.contains(any_pattern(children, "--children"))))
+    matching = matching_files(manifest, children)
     chosen = _with_descendants(
         manifest.files, lambda file: file.parent is not None and file.url in matching
     )
-    return chosen | {file.url for file in manifest.files if file.parent is None}
+    roots = [file for file in manifest.files if file.parent is None and file.skip != "guess"]
+    # Several entry points, as from robots.txt, are matched too, unless they may list others.
+    all_count = len(roots) == 1 or not manifest.follow
+    return chosen | {
+        root.url
+        for root in roots
+        if all_count or root.url in matching or root.kind == "sitemapindex"
+    }
 
 
 class Doubt:
