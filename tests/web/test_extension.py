@@ -14,6 +14,12 @@ from tests.support.xml import index, urlset
 from tests.web.conftest import Stall
 
 HTML = {"Content-Type": "text/html"}
+UNTIL_LISTENING = """async () => {
+  for (let tries = 0; !globalThis.chrome?.action?.onClicked.hasListeners(); tries++) {
+    if (tries > 1000) throw new Error("The extension does not listen for clicks");
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
+}"""
 
 
 @pytest.fixture
@@ -32,6 +38,8 @@ def click_on(playwright, chromium, tmp_path):
         contexts.append(context)
         if not context.service_workers:
             context.wait_for_event("serviceworker")
+        # The worker exists before its script has run, and a click until then is lost.
+        context.service_workers[0].evaluate(UNTIL_LISTENING)
         tab = context.pages[0]
         tab.goto(url)
         tools = context.browser.new_browser_cdp_session()
