@@ -1,5 +1,6 @@
 """A site's files, read from a local folder."""
 
+import os
 import sys
 from collections.abc import Iterator
 from functools import lru_cache
@@ -18,6 +19,7 @@ class Folder:
 
     def __init__(self, root: Path | None, base: Address, max_size: int) -> None:
         self.root = root.resolve() if root else None
+        self._inside = str(self.root).rstrip(os.sep) + os.sep
         self.base = base
         self._max_size = max_size
         # The walk asks several times for each child.
@@ -33,13 +35,11 @@ class Folder:
         if self.root is None or relative is None:
             return None
         for candidate in _served_files(relative):
-            try:
-                path = (self.root / candidate).resolve()
-                if path.is_relative_to(self.root) and path.is_file():
-                    return path
-            except (OSError, ValueError, RuntimeError):
-                # A name that the file system cannot hold, or a loop of links, is no file.
-                continue
+            # With strings, since pathlib would double the cost of a small file.
+            name = os.path.join(self.root, candidate)  # noqa: PTH118
+            if os.path.isfile(name):  # noqa: PTH113
+                path = os.path.realpath(name)
+                return Path(path) if path.startswith(self._inside) else None
         return None
 
     def fetch(self, request: Request) -> Response:

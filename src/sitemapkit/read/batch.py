@@ -9,6 +9,7 @@ from sitemapkit.caching import cached_property
 from sitemapkit.protocol import addresses
 from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.values import is_placeholder, is_relative
+from sitemapkit.protocol.vocabulary import ELEMENTS
 from sitemapkit.read import markup
 from sitemapkit.read.document import Document, Piece
 from sitemapkit.read.elements import ROOT_LEVEL, element_table, tokenise, with_entries_lifted
@@ -54,8 +55,11 @@ class Batch:
 
     def _slots(self, tops: pl.DataFrame) -> pl.DataFrame:
         """With `file`, `entry` (its number in the file, if it is one) and `lists_child`."""
-        names, is_root = tops["name"], tops["level"] == ROOT_LEVEL
-        is_url, is_child, is_loc = (names.eq_missing(name) for name in ("url", "sitemap", "loc"))
+        codes, is_root = tops["name"].to_physical(), tops["level"] == ROOT_LEVEL
+        codes = codes.fill_null(len(ELEMENTS)) if codes.has_nulls() else codes
+        is_url, is_child, is_loc = (
+            codes == ELEMENTS.index(name) for name in ("url", "sitemap", "loc")
+        )
         is_entry = (is_url | is_child | is_loc) & ~is_root
         running = is_entry.cum_sum()
         before = running.filter(is_root).to_list()
@@ -113,7 +117,8 @@ class Batch:
             links = links.with_columns(
                 links["state"].set(written.str.contains(markup.LOST), "lost")
             )
-        full = starts_with(written, "https://") | starts_with(written, "http://")
+        full = starts_with(written, "https://")
+        full = full if full.all() else full | starts_with(written, "http://")
         if full.all() and links["state"].null_count() == len(links):
             return links.hstack([written.alias("loc")])
         return self._with_odd_urls(links, full)
@@ -187,7 +192,9 @@ class Batch:
 
     @cached_property
     def _lines(self) -> pl.Series:
-        in_tags, breaks = (column.str.count_matches("\n", literal=True) for column in self._tokens)
+        in_tags, breaks = (
+            column.str.count_matches("\n", literal=True) for column in self._tokens["tag", "text"]
+        )
         breaks += in_tags
         before = (breaks.cum_sum() - breaks).cast(pl.Int32)
         roots = self.elements["token"].filter(self.elements["level"] == ROOT_LEVEL)

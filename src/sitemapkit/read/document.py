@@ -10,7 +10,7 @@ from sitemapkit.read.places import Place
 Kind = Literal["urlset", "sitemapindex", "text", "rss", "atom", "robots"]
 
 # Large enough to spread the cost of each Polars call, small enough to stay in the cache.
-PIECE_BYTES = 4 * 1024 * 1024
+PIECE_BYTES = 6 * 1024 * 1024
 
 
 @dataclass(eq=False)
@@ -79,6 +79,6 @@ class Piece(NamedTuple):
     document: Document
     root: Root
     offset: int
-    body: bytes
+    body: bytes | memoryview
     cut: bool = False
     """Whether the file stops short here, so that the last entry may lack fields."""

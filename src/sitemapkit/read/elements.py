@@ -17,7 +17,7 @@ _BALANCED_QUOTES = r"""(?:[^>"']|"[^"]*"|'[^']*')*"""
 
 
 def tokenise(pieces: Sequence[Piece]) -> pl.DataFrame:
-    """Each `tag`, and the `text` up to the next. Every piece stands in a root of its own."""
+    """Each `tag`, whether it `opens`, and the `text` up to the next. Each piece has a root."""
     if namespaces.need_resolving(pieces):
         parts = (part for p in pieces for part in (p.root.start_tag, p.body, p.root.end_tag))
     else:
@@ -36,10 +36,11 @@ def tokenise(pieces: Sequence[Piece]) -> pl.DataFrame:
         truncate_ragged_lines=True,
         extra_columns="ignore",
     ).collect()
-    held = sum(column.str.len_bytes().sum() for column in tokens.get_columns())
-    if held + 2 * len(tokens) == len(xml):
-        return tokens
-    return _split_with_care(xml)
+    # The size is that of the text alone, so this holds exactly when no byte was dropped.
+    if tokens.estimated_size() + 2 * len(tokens) != len(xml):
+        tokens = _split_with_care(xml)
+    # Every name sorts after the slash that starts an end tag.
+    return tokens.hstack([(tokens["tag"] >= "0").alias("opens")])
 
 
 def _split_with_care(xml: bytes) -> pl.DataFrame:
@@ -64,9 +65,8 @@ def element_table(tokens: pl.DataFrame, pieces: Sequence[Piece]) -> pl.DataFrame
     - `leaf`: whether it holds no elements
     - `miscased`: whether `name` differs from what was written by its letter case
     """
-    # Every name sorts after the slash that starts an end tag.
-    opens = tokens["tag"] >= "0"
-    tags, texts = rows_where(tokens, opens).get_columns()
+    opens = tokens["opens"]
+    tags, texts = rows_where(tokens["tag", "text"], opens).get_columns()
     numbers = pl.int_range(len(tokens), dtype=pl.UInt32, eager=True).filter(opens.rechunk())
     names = tags.cast(NAME, strict=False)
     # Each token before this one is a start tag, counted by the row number, or an end tag.
@@ -74,7 +74,7 @@ def element_table(tokens: pl.DataFrame, pieces: Sequence[Piece]) -> pl.DataFrame
     level -= numbers.cast(pl.Int32)
     leaf = (numbers[1:] - numbers[:-1] > 1).extend(pl.Series([True]))
     # Most tags are a bare, known name. The others get the costlier treatment.
-    odd = names.is_null()
+    odd = names.is_null() if names.has_nulls() else constant(False, len(names), pl.Boolean)
     odd_tags = tags.filter(odd)
     if len(odd_tags) and (closes_itself := odd_tags.str.ends_with("/")).any():
         empty = odd.clone().scatter(odd.arg_true(), closes_itself)

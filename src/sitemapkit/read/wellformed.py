@@ -45,7 +45,7 @@ def _passes_in_one_call(text: bytes) -> bool:
     return not _this_thread.parser.error_log
 
 
-def judge(*parts: bytes) -> Verdict:
+def judge(*parts: bytes | memoryview) -> Verdict:
     if sum(map(len, parts)) < _FEED_BYTES and _passes_in_one_call(b"".join(parts)):
         return Verdict(None, 0, {})
     parser = _parser()
@@ -53,7 +53,7 @@ def judge(*parts: bytes) -> Verdict:
     try:
         for part in parts:
             for start in range(0, len(part), _FEED_BYTES):
-                parser.feed(part[start : start + _FEED_BYTES])
+                parser.feed(bytes(part[start : start + _FEED_BYTES]))
         parser.close()
     except etree.XMLSyntaxError as error:
         fault, line = error.msg, max(error.position[0] - 1, 0)

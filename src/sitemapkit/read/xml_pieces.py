@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Generator, Iterator
+from math import ceil
 
 from sitemapkit.protocol.defects import Defect
 from sitemapkit.read import prolog
@@ -36,9 +37,10 @@ def _body(
     closing = data.rfind(root.end_tag[:-1], position)
     while position < (limit := len(data) if closing < 0 else closing):
         end = _cut(document, root, position, limit)
-        body = data[position:end]
+        body: bytes | memoryview = memoryview(data)[position:end]
         verdict = _judged(root, body)
         if verdict.fault:
+            body = bytes(body)
             if (early := _end_tag_in(body, root)) is not None:
                 closing = limit = end = position + early
                 body = body[:early]
@@ -53,7 +55,7 @@ def _body(
         if verdict.fault or at_cut:
             from sitemapkit.read.repair import repair
 
-            body, verdict = repair(document, opening, position, body, verdict, at_cut)
+            body, verdict = repair(document, opening, position, bytes(body), verdict, at_cut)
         for prefix in sorted(verdict.undeclared.keys() - undeclared):
             undeclared.add(prefix)
             line = document.line(position) + verdict.undeclared[prefix]
@@ -82,7 +84,7 @@ def _report_cut(document: Document, root: Root, lossy: bool) -> None:
     document.report_cut(Defect("malformed-xml", message, None, (line,), lossy=lossy))
 
 
-def _judged(root: Root, body: bytes) -> Verdict:
+def _judged(root: Root, body: bytes | memoryview) -> Verdict:
     return judge(root.start_tag, body, root.end_tag)
 
 
@@ -93,7 +95,8 @@ def _is_unfinished(root: Root, body: bytes, verdict: Verdict) -> bool:
 
 
 def _cut(document: Document, root: Root, start: int, limit: int) -> int:
-    data, end = document.data, start + PIECE_BYTES
+    # In equal parts, since a small last one would cost a whole batch's overhead.
+    data, end = document.data, start + (limit - start) // ceil((limit - start) / PIECE_BYTES)
     # RSS keeps its items inside <channel>.
     while root.kind != "rss" and (end := data.find(document.entry_end, end, limit)) >= 0:
         end += len(document.entry_end)

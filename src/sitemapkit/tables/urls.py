@@ -59,8 +59,11 @@ def comparable_paths(paths: pl.Series) -> pl.Series:
         return replace_matches(odd, r"%[0-9A-Fa-f]{2}|[^!-~]", comparable_path)
 
     needless = "%(?:2[DE]|3[0-9]|[46][1-9A-F]|[57][0-9A]|5F|7E)"
-    odd = paths.str.contains(f"[^!-~]|{needless}|%(?:[a-f][0-9A-Fa-f]|[0-9A-F][a-f])")
-    return rewrite_where(paths, odd, respelled)
+    odd = f"[^!-~]|{needless}|%(?:[a-f][0-9A-Fa-f]|[0-9A-F][a-f])"
+    maybe = paths.str.contains("%", literal=True) | (paths.str.len_chars() != paths.str.len_bytes())
+    return rewrite_where(
+        paths, maybe, lambda few: rewrite_where(few, few.str.contains(odd), respelled)
+    )
 
 
 def _escape(code: re.Match[str]) -> str:

@@ -1,16 +1,16 @@
-"""The work on a file ahead of its turn: fetch, inflate, judge and, if it is large, read."""
+"""The work on a file ahead of its turn: fetch, inflate and, if it is large, read."""
 
 import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Generic
 
 from sitemapkit.read.batch import Batch
-from sitemapkit.read.document import PIECE_BYTES, Document, Piece
+from sitemapkit.read.document import PIECE_BYTES, Document
 from sitemapkit.read.opening import pieces
 from sitemapkit.walk import loading
 from sitemapkit.walk.discovery import Preloaded
@@ -30,9 +30,8 @@ _LIGHT_BYTES = 128 * 1024
 class Opened(Generic[Digest]):
     sitemap: Sitemap
     document: Document | None = None
-    pieces: list[Piece] = field(default_factory=list)
     results: list[BatchResult[Digest]] | None = None
-    """None while its pieces wait for a batch."""
+    """None while it waits for a batch."""
 
 
 class Opener(Generic[Digest]):
@@ -83,13 +82,10 @@ class Opener(Generic[Digest]):
         document = None if self._closed.is_set() else loading.settle(sitemap, fetched, document)
         if document is None:
             return Opened(sitemap), 0
-        parts = pieces(document)
-        if document.size < _LARGE_BYTES and document.kind != "sitemapindex":
-            waiting = list(parts)
-            # A urlset that lists sitemaps is read at once, so that they are queued in order.
-            if not any(b"itemap>" in piece.body for piece in waiting):
-                return Opened(sitemap, document, waiting), 2 * document.size
-            parts = iter(waiting)
-        results = list(read_batches(parts, self._digest))
+        # Whatever may list sitemaps is read at once, so that they are queued in order.
+        may_list = document.kind == "sitemapindex" or b"itemap>" in document.data
+        if document.size < _LARGE_BYTES and not may_list:
+            return Opened(sitemap, document), document.size
+        results = list(read_batches(pieces(document), self._digest))
         document.data = b""
         return Opened(sitemap, document, results=results), document.size

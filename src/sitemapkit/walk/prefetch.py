@@ -13,7 +13,8 @@ Rank = tuple[int, ...]
 # How long small files wait for more to fill their batch, and how soon a cancel is noticed.
 PATIENCE_SECONDS = 0.1
 _AHEAD_BYTES = 48 * 1024 * 1024
-_NAP_SECONDS = 0.002
+_NAP_SECONDS = 0.003
+_BUSY = 0.75
 
 
 class Prefetcher(Generic[Job, Result]):
@@ -21,7 +22,8 @@ class Prefetcher(Generic[Job, Result]):
 
     def __init__(self, work: Callable[[Job], tuple[Result, int]], threads: int) -> None:
         self._work = work
-        self._unstarted_threads = threads
+        self._unstarted_threads = self._most = self._at_once = threads
+        self._running = self._done = 0
         lock = threading.Lock()
         self._startable = threading.Condition(lock)
         self._finished = threading.Condition(lock)
@@ -47,14 +49,16 @@ class Prefetcher(Generic[Job, Result]):
     def wait(self, job: Job, seconds: float) -> bool:
         """Whether the job is done. The awaited job may start whatever is held."""
         if job not in self._results and job in self._started:
-            # Where jobs are quick, being woken for each one would slow the threads that do them.
-            time.sleep(_NAP_SECONDS)
+            self._nap()
         with self._finished:
             if job not in self._results:
                 self._awaited = job
                 if job not in self._started:
                     self._startable.notify()
-                self._finished.wait(seconds)
+                if self._at_once < self._most and not self._finished.wait(_NAP_SECONDS):
+                    self._widen(self._most)
+                if job not in self._results:
+                    self._finished.wait(seconds)
             return job in self._results
 
     def take(self, job: Job) -> Result:
@@ -75,16 +79,37 @@ class Prefetcher(Generic[Job, Result]):
         for thread in self._threads:
             thread.join(seconds / len(self._threads))
 
+    def _nap(self) -> None:
+        """Let quick jobs gather, and see whether the server or this process sets the pace.
+
+        When it is this process, further threads only pass the GIL to and fro.
+        """
+        done, clock, work = self._done, time.perf_counter(), time.process_time()
+        time.sleep(_NAP_SECONDS)
+        is_busy = time.process_time() - work > _BUSY * (time.perf_counter() - clock)
+        with self._startable:
+            if is_busy and self._done > done:
+                self._at_once = max(self._at_once - 1, 1)
+            else:
+                self._widen(self._at_once + 1)
+
+    def _widen(self, at_once: int) -> None:
+        before, self._at_once = self._at_once, min(at_once, self._most)
+        self._startable.notify(self._at_once - before)
+
     def _next_job(self) -> Job | None:
         with self._startable:
             while not self._closed:
                 if self._queue and self._queue[0][1] in self._started:
                     heapq.heappop(self._queue)
-                elif self._queue and (
-                    self._held_bytes < _AHEAD_BYTES or self._queue[0][1] is self._awaited
+                elif (
+                    self._running < self._at_once
+                    and self._queue
+                    and (self._held_bytes < _AHEAD_BYTES or self._queue[0][1] is self._awaited)
                 ):
                     job = heapq.heappop(self._queue)[1]
                     self._started.add(job)
+                    self._running += 1
                     return job
                 else:
                     self._startable.wait()
@@ -102,6 +127,7 @@ class Prefetcher(Generic[Job, Result]):
             outcome = error
         with self._finished:
             self._results[job] = outcome
+            self._running, self._done = self._running - 1, self._done + 1
             self._held_bytes += 0 if isinstance(outcome, BaseException) else outcome[1]
             if job is self._awaited:
                 self._finished.notify()

@@ -40,12 +40,12 @@ def read_batches(
     group: list[Piece] = []
     size = 0
     for piece in pieces:
-        if group and is_feed(piece) != is_feed(group[0]):
+        if group and (is_feed(piece) != is_feed(group[0]) or size + len(piece.body) > PIECE_BYTES):
             yield _read(group, digest)
             group, size = [], 0
         group.append(piece)
         size += len(piece.body)
-        if size >= PIECE_BYTES:
+        if size >= PIECE_BYTES // 2 and len(group) == 1:
             yield _read(group, digest)
             group, size = [], 0
     if group:

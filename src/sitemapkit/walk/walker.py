@@ -11,6 +11,7 @@ from sitemapkit.fetch.throttle import Throttle
 from sitemapkit.options import Options
 from sitemapkit.read.batch import Batch
 from sitemapkit.read.document import PIECE_BYTES, Document
+from sitemapkit.read.opening import pieces
 from sitemapkit.walk import discovery, local, targets
 from sitemapkit.walk.discovery import Preloaded, Start
 from sitemapkit.walk.opener import Opened, Opener
@@ -156,7 +157,8 @@ class Walk:
         def flush() -> list[Digest]:
             nonlocal waiting, waiting_bytes
             group, waiting, waiting_bytes = waiting, [], 0
-            return finish(group, list(read_batches((p for o in group for p in o.pieces), digest)))
+            parts = (piece for each in group if each.document for piece in pieces(each.document))
+            return finish(group, list(read_batches(parts, digest)))
 
         push((), self._registry.roots)
         while (stack or waiting) and not self.cancel.is_set():
@@ -173,7 +175,7 @@ class Walk:
                     continue
                 waiting.append(opened)
                 waiting_bytes += opened.sitemap.bytes + _OVERHEAD_BYTES
-                if waiting_bytes >= PIECE_BYTES:
+                if waiting_bytes >= PIECE_BYTES * 2 // 3:
                     yield flush()
         yield flush()
 
