@@ -152,6 +152,24 @@ def _document(spelling: str, body: str) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{start}\n{body}{end}\n'
 
 
+def write_copies(folder: Path, base: str, children: int) -> None:
+    """Far quicker than `write_site`: one child, copied into many sections."""
+    from isal import igzip
+
+    folder.mkdir(parents=True, exist_ok=True)
+    model = _document(
+        "plain", "".join(_entry(page(f"{base}/@", n)) for n in range(50_000))
+    ).encode()
+    for child in range(children):
+        (folder / f"{child}.xml.gz").write_bytes(
+            igzip.compress(model.replace(b"@", b"%d" % child), 1)
+        )
+    listed = "".join(f"<sitemap><loc>{base}/{n}.xml.gz</loc></sitemap>\n" for n in range(children))
+    (folder / "sitemap.xml").write_text(
+        f'<sitemapindex xmlns="{_SITEMAP}">\n{listed}</sitemapindex>'
+    )
+
+
 def write_site(
     folder: Path, base: str, children: int, entries: int, spellings: list[str], zipped: bool
 ) -> int:

@@ -15,7 +15,8 @@ from sitemapkit.tables import seen, spill
 def test_seen_is_exact_even_when_hashes_collide(batches, distinct_hashes):
     firsts = {}
     colliding = mock.patch.object(seen, "_hashed", lambda keys: keys.hash() % distinct_hashes)
-    with colliding, closing(seen.Seen()) as subject:
+    growing = mock.patch.object(seen, "_FILTER_BITS", {0: 0, 4: 2**3, 12: 2**6})
+    with colliding, growing, closing(seen.Seen()) as subject:
         for number, keys in enumerate(batches):
             marks = [100 * number + place for place in range(len(keys))]
             expected = [

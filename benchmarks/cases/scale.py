@@ -1,7 +1,9 @@
 """Ten times the URLs, in at most eleven times the time and 1 GB, with exact results."""
 
 import json
+from concurrent.futures import ProcessPoolExecutor
 
+from benchmarks import workloads
 from benchmarks.bench import Bench
 from benchmarks.cases.reading import checked
 from benchmarks.measure import Timing, urls_in
@@ -36,3 +38,16 @@ def case_scale_hreflang(bench: Bench) -> None:
         if not due.items() <= found.items():
             raise SystemExit(f"check of {site.url} found {found}")
     scaled(bench, "`check` with duplicates and hreflang", *timings)
+
+
+def case_hundred_million(bench: Bench) -> None:
+    """It needs about 20 GB of disk."""
+    folder, base = bench.folder / "www/vast", f"http://127.0.0.1:{bench.port}/vast"
+    if not (folder / "sitemap.xml").exists():
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(workloads.write_copies, folder, base, 2_000).result()
+    timing = bench.ours("urls", f"{base}/sitemap.xml")
+    if "100,000,000 URLs from" not in timing.output.with_suffix(".err").read_text():
+        raise SystemExit(f"{timing.output} does not hold every URL")
+    timing.output.unlink()
+    bench.row("`urls`, 100,000,000", timing)

@@ -60,7 +60,7 @@ def rendered(
     )
     most = _MOST.get(name, limits.MAX_BYTES)
     joined = pl.col("xml").list.join("\n")
-    rows = rows["owner", "fault"].join(gathered, "owner", "left", maintain_order="left")
+    rows = rows.select("owner", "fault").join(gathered, "owner", "left", maintain_order="left")
     return rows.select(
         "language",
         xml=joined,

@@ -88,7 +88,7 @@ class Batch:
         if name not in self._fields:
             wanted = (self.elements["name"] == name) & (self.elements["level"] == 1)
             rows = rows_where(self.elements["slot", "token", "text"], wanted)
-            rows = rows["slot", "token"].hstack([markup.values(rows["text"]).alias("value")])
+            rows = rows.hstack([markup.values(rows["text"]).alias("value")]).drop("text")
             if self._damaged:
                 # A repair gave up on these.
                 rows = rows_where(rows, ~rows["value"].str.contains(markup.LOST))

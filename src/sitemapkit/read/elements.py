@@ -66,7 +66,7 @@ def element_table(tokens: pl.DataFrame, pieces: Sequence[Piece]) -> pl.DataFrame
     - `miscased`: whether `name` differs from what was written by its letter case
     """
     opens = tokens["opens"]
-    tags, texts = rows_where(tokens["tag", "text"], opens).get_columns()
+    tags, texts = rows_where(tokens.drop("opens"), opens).get_columns()
     numbers = pl.int_range(len(tokens), dtype=pl.UInt32, eager=True).filter(opens.rechunk())
     names = tags.cast(NAME, strict=False)
     # Each token before this one is a start tag, counted by the row number, or an end tag.

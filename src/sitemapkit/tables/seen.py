@@ -9,13 +9,15 @@ from sitemapkit.tables.rows import constant, equals_previous, rows_at, rows_wher
 
 # Runs of equal size merge, up to a size at which a merge is still a small part of memory.
 _LARGEST_RUN = 2_000_000
+# From so many keys on, the filter has so many bits.
+_FILTER_BITS = {0: 0, 1_200_000: 2**28, 30_000_000: 2**31}
 _WINDOW_BYTES = 16 * 1024 * 1024
 
 
 class Seen:
     """A set of strings, each with a number that its first occurrence gave it.
 
-    Memory holds 20 bytes a string: hash, number and where the text lies in a temporary file.
+    Memory holds about 22 bytes a string: hash, number and where the text lies in a temporary file.
     A hash only says where to look; two strings are equal when their text is.
     """
 
@@ -24,6 +26,8 @@ class Seen:
         self._texts = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `close`
         self._size = 0
         self._runs: list[pl.DataFrame] = []
+        # A bit for each range of hashes. Most new keys meet a clear one, and need no search.
+        self._filter = pl.Series(dtype=pl.Boolean)
 
     def add(self, keys: pl.Series, marks: pl.Series | None = None) -> pl.Series:
         """Null for each key that is new; for a repeat, the mark of its first occurrence."""
@@ -46,8 +50,10 @@ class Seen:
 
     def _earlier(self, by_hash: pl.DataFrame, keys: pl.Series) -> pl.Series:
         answer = constant(None, len(keys), pl.UInt32)
+        if len(self._filter):
+            by_hash = rows_where(by_hash, self._filter[self._bits(by_hash["hash"])])
         candidates = []
-        for run in self._runs:
+        for run in self._runs if len(by_hash) else ():
             rows, wanted = by_hash["row"], by_hash["hash"]
             position = run["hash"].search_sorted(wanted, side="left")
             # More than one turn only where different strings share a hash.
@@ -92,6 +98,20 @@ class Seen:
         while self._runs and len(self._runs[-1]) <= min(1.5 * len(run), _LARGEST_RUN):
             run = self._runs.pop().merge_sorted(run, key="hash").rechunk()
         self._runs.append(run)
+        self._mark(hashes)
+
+    def _mark(self, hashes: pl.Series) -> None:
+        bits = max(bits for keys, bits in _FILTER_BITS.items() if keys <= self.count)
+        unmarked = [hashes] if bits else []
+        if bits != len(self._filter):
+            self._filter = constant(False, bits, pl.Boolean)
+            unmarked = [run["hash"] for run in self._runs]
+        for some in unmarked:
+            self._filter.scatter(self._bits(some), True)
+
+    def _bits(self, hashes: pl.Series) -> pl.Series:
+        bits: pl.Series = (hashes // (2**64 // len(self._filter))).cast(pl.UInt32)
+        return bits
 
 
 def _by_hash(keys: pl.Series) -> pl.DataFrame:
