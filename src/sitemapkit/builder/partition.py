@@ -172,20 +172,24 @@ class Partition:
                 s[end] - s[start] <= most for s, most in zip(sums, self._limits, strict=True)
             )
 
-        def halved(part: Part, start: int, end: int) -> Iterator[tuple[Part, pl.Series]]:
-            if start == end:
-                return
-            if fits(start, end):
-                yield part, positions[start:end]
-            elif part.depth < deepest:
-                lower = part._replace(depth=part.depth + 1, prefix=part.prefix * 2)
-                middle = bisect_left(hashes, lower.prefix + 1 << _BITS - lower.depth, start, end)
-                yield from halved(lower, start, middle)
-                yield from halved(lower._replace(prefix=lower.prefix + 1), middle, end)
-            elif "loc" in weights.columns:
-                in_order = weights[start:end].sort("loc")["position"]
-                for number in range(end - start):
-                    yield part._replace(overflow=number + 1), in_order[number : number + 1]
+        # Not recursive: a closure that names itself would keep the rows until the next collection.
+        def halved(whole: Part, first: int, last: int) -> Iterator[tuple[Part, pl.Series]]:
+            spans = [(whole, first, last)]
+            while spans:
+                part, start, end = spans.pop()
+                if start == end:
+                    continue
+                if fits(start, end):
+                    yield part, positions[start:end]
+                elif part.depth < deepest:
+                    lower = part._replace(depth=part.depth + 1, prefix=part.prefix * 2)
+                    upper = lower._replace(prefix=lower.prefix + 1)
+                    middle = bisect_left(hashes, upper.prefix << _BITS - upper.depth, start, end)
+                    spans += [(upper, middle, end), (lower, start, middle)]
+                elif "loc" in weights.columns:
+                    in_order = weights[start:end].sort("loc")["position"]
+                    for number in range(end - start):
+                        yield part._replace(overflow=number + 1), in_order[number : number + 1]
 
         start = 0
         for length, group in weights["group"].rle().struct.unnest().iter_rows():
