@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
 from dataclasses import fields
 from typing import Any, Self
 
@@ -11,7 +10,7 @@ import click
 
 from sitemapkit.audit.outcome import Outcome
 from sitemapkit.audit.policy import Policy
-from sitemapkit.audit.run import Audit, PageProgress
+from sitemapkit.audit.run import PageProgress, audited
 from sitemapkit.files import atomic_write, refuse_to_replace
 from sitemapkit.options import Options
 from sitemapkit.report.formats import CHECK_FORMATS, choose_format, render_check
@@ -65,10 +64,5 @@ def check(
     What is wrong with a sitemap never raises: it is a finding of the report.
     """
     policy = Policy.of(ignore or (), severity or {}, fail_on, pages, all_findings)
-    with (
-        Walk(targets, Options.of(options), progress, cancel) as walk,
-        closing(Audit(walk, policy)) as audit,
-    ):
-        for digest in walk.read(audit.digest):
-            audit.take(digest)
-        return Report.of(audit.conclude(page_progress))
+    with Walk(targets, Options.of(options), progress, cancel) as walk:
+        return Report.of(audited(walk, policy, page_progress))

@@ -4,7 +4,6 @@ import json
 import os
 import threading
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -15,7 +14,7 @@ import polars as pl
 from sitemapkit.api.sites_parts import SiteResult, part_metadata, stored_result
 from sitemapkit.api.urls import Urls
 from sitemapkit.audit.policy import Policy
-from sitemapkit.audit.run import Audit
+from sitemapkit.audit.run import audited
 from sitemapkit.compare.snapshot import File
 from sitemapkit.errors import SitemapkitError
 from sitemapkit.extract.selection import Selection
@@ -104,10 +103,7 @@ class CheckJob(Job):
         return {"command": "check"} | asdict(self.policy)
 
     def _write(self, walk: Walk, blank: SiteResult, stream: BinaryIO) -> SiteResult:
-        with closing(Audit(walk, self.policy)) as audit:
-            for digest in walk.read(audit.digest):
-                audit.take(digest)
-            outcome = audit.conclude(None)
+        outcome = audited(walk, self.policy)
         result = replace(
             _summed(blank, outcome.sitemaps, outcome.url_count),
             verdict=outcome.verdict,

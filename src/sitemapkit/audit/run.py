@@ -1,6 +1,7 @@
 """One check: the rules, applied to the batches of a walk and then to its tree."""
 
 from collections.abc import Callable
+from contextlib import closing
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -118,3 +119,11 @@ class Audit:
                 if progress:
                     progress(done, total)
         return done
+
+
+def audited(walk: Walk, policy: Policy, page_progress: PageProgress | None = None) -> Outcome:
+    """The whole check of a walk that is open and not yet read."""
+    with closing(Audit(walk, policy)) as audit:
+        for digest in walk.read(audit.digest):
+            audit.take(digest)
+        return audit.conclude(page_progress)

@@ -18,7 +18,7 @@ from sitemapkit.report.formats import CHECK_FORMATS, choose_format, render_check
 @shared.format_option(CHECK_FORMATS)
 @shared.output
 @click.option("--fail-on", metavar="error|warning", help="The mildest finding that fails. [error]")
-@click.option("--ignore", multiple=True, metavar="RULE", help="Do not run this rule. Repeatable.")
+@shared.ignore
 @click.option("--pages", metavar="N|all", help="Request listed pages too: a sample, or all.")
 @click.option("--all", "all_findings", is_flag=True, help="List every finding and every child.")
 @shared.children

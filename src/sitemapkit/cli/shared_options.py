@@ -30,7 +30,18 @@ def _limit(name: str, kind: type, metavar: str, meaning: str) -> Callable[[Comma
     return click.option(f"--{name}", type=kind, metavar=metavar, help=f"{meaning} [{default:,}]")
 
 
-_HTTP = (
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several options as one decorator."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+http_options = together(
     _limit("concurrency", int, "N", "Requests at once to one host."),
     click.option("--rate", type=float, metavar="N", help="Requests a second to one host."),
     _limit("timeout", float, "SECONDS", "The longest silence."),
@@ -101,6 +112,9 @@ base_url = click.option(
 no_follow = click.option(
     "--no-follow", "follow", flag_value=False, default=None, help="Do not read an index's children."
 )
+ignore = click.option(
+    "--ignore", multiple=True, metavar="RULE", help="Do not run this rule. Repeatable."
+)
 include = click.option("--include", multiple=True, metavar="PATTERN", help="Only URLs that match.")
 exclude = click.option("--exclude", multiple=True, metavar="PATTERN", help="No URLs that match.")
 children = click.option(
@@ -121,12 +135,6 @@ def format_option(formats: tuple[str, ...]) -> Callable[[Command], Command]:
     return click.option(
         "--format", "format_name", metavar="|".join(formats), help=f"[{formats[0]}]"
     )
-
-
-def http_options(command: Command) -> Command:
-    for option in reversed(_HTTP):
-        command = option(command)
-    return command
 
 
 def given(values: dict[str, Any], for_check: bool = False) -> dict[str, Any]:

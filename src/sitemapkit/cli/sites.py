@@ -14,7 +14,7 @@ from sitemapkit.wording import counted, printable, shortened
 if TYPE_CHECKING:
     from sitemapkit.api.sites import SiteResult, Sites
 
-_OPTIONS = (
+options = shared.together(
     click.option(
         "--targets",
         "targets_file",
@@ -29,12 +29,6 @@ _OPTIONS = (
         "--cluster", metavar="ADDRESS", help="With -o FOLDER/: run on this Dask scheduler."
     ),
 )
-
-
-def options(command: shared.Command) -> shared.Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def resolve(

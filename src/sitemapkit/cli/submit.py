@@ -11,7 +11,7 @@ from sitemapkit.cli.terminal import ProgressLine, say, show
 from sitemapkit.report.formats import render_check
 from sitemapkit.wording import printable
 
-_CONSOLE = (
+console_options = shared.together(
     click.option(
         "--property",
         required=True,
@@ -28,18 +28,12 @@ _CONSOLE = (
 )
 
 
-def console_options(command: shared.Command) -> shared.Command:
-    for option in reversed(_CONSOLE):
-        command = option(command)
-    return command
-
-
 @click.command("submit")
 @click.argument("url")
 @console_options
 @click.option("--force", is_flag=True, help="Submit in spite of errors or a redirect.")
 @click.option("--delete", is_flag=True, help="Remove the submission instead.")
-@click.option("--ignore", multiple=True, metavar="RULE", help="Do not run this rule. Repeatable.")
+@shared.ignore
 @shared.quiet
 @shared.http_options
 def command(url: str, quiet: bool, **options: Any) -> int:

@@ -97,21 +97,11 @@ class Client:
         connections, options = self._connections[address.origin], self._options
         try:
             with connections.transfer(address, time.monotonic() + options.max_time):
-                pool = connections.pool(address)
-                forwarded = pool.proxy is not None and address.origin.startswith("http:")
-                raw = pool.urlopen(
-                    method,
-                    str(address) if forwarded else "/",
-                    body,
-                    {"user-agent": options.user_agent, **headers},
-                    retries=False,
-                    redirect=False,
-                    assert_same_host=False,
-                    timeout=min(timeout or options.timeout, options.max_time, 86_400),
-                    preload_content=False,
-                )
+                sent = {"user-agent": options.user_agent, **headers}
+                seconds = min(timeout or options.timeout, options.max_time)
+                raw = connections.open(method, address, sent, seconds, body)
                 with closing(raw):
-                    content = raw.read(_MOST_BYTES)
+                    content = raw.read(_MOST_BYTES, decode_content=True)
         except (HTTPError, HTTPException, OSError) as error:
             raise ServiceError(f"Cannot reach {address.authority}: {root_cause(error)}") from None
         names = {name.lower(): value for name, value in raw.headers.itermerged()}

@@ -22,6 +22,7 @@ from sitemapkit.fetch.guard import Guard, look_up
 from sitemapkit.protocol.addresses import Address
 
 _WATCH_SECONDS = 0.1
+_LONGEST_TIMEOUT = 86_400
 _this_thread = threading.local()
 
 
@@ -121,11 +122,32 @@ class Connections:
         self._lock = threading.Lock()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def pool(self, address: Address) -> urllib3.HTTPConnectionPool:
+    def open(
+        self,
+        method: str,
+        address: Address,
+        headers: dict[str, str],
+        seconds: float,
+        body: bytes | None = None,
+    ) -> urllib3.BaseHTTPResponse:
+        """One request, inside `transfer`. The response's body is neither read nor decoded."""
         with self._lock:
             if address.origin not in self._pools:
                 self._pools[address.origin] = self._new_pool(address)
-            return self._pools[address.origin]
+            pool = self._pools[address.origin]
+        forwarded = pool.proxy is not None and address.origin.startswith("http:")
+        return pool.urlopen(
+            method,
+            str(address) if forwarded else "/",
+            body,
+            headers | (dict(pool.proxy_headers) if forwarded else {}),
+            retries=False,
+            redirect=False,
+            assert_same_host=False,
+            timeout=min(seconds, _LONGEST_TIMEOUT),
+            preload_content=False,
+            decode_content=False,
+        )
 
     @contextmanager
     def transfer(self, address: Address, deadline: float) -> Iterator[Transfer]:

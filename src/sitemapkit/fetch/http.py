@@ -42,7 +42,7 @@ class HttpSource:
         self._map = url_map(options.url_map)
         self._trusted = _moved(typed, self._map).origin
         self._connections = Connections(options.concurrency, guard or Guard(options.allow_private))
-        self._timeout = urllib3.Timeout(min(options.timeout, options.max_time, 86_400))
+        self._timeout = min(options.timeout, options.max_time)
         self._public_headers = {"user-agent": options.user_agent, "accept": "*/*"}
         self._private_headers = {name.lower(): value for name, value in options.headers.items()}
         if options.auth:
@@ -81,19 +81,8 @@ class HttpSource:
             raise UnreadableError("fetch-failed", "cancelled")
         with self._connections.transfer(address, deadline) as transfer:
             try:
-                pool = self._connections.pool(address)
-                forwarded = pool.proxy is not None and address.origin.startswith("http:")
-                raw = pool.urlopen(
-                    "GET",
-                    str(address) if forwarded else "/",
-                    headers=self._headers(address, request)
-                    | (dict(pool.proxy_headers) if forwarded else {}),
-                    retries=False,
-                    redirect=False,
-                    assert_same_host=False,
-                    timeout=self._timeout,
-                    preload_content=False,
-                    decode_content=False,
+                raw = self._connections.open(
+                    "GET", address, self._headers(address, request), self._timeout
                 )
             except _NETWORK_ERRORS as error:
                 raise self._failure(error, transfer) from error

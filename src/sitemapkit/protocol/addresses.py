@@ -7,7 +7,7 @@ from urllib.parse import quote, urljoin
 
 from ada_url import URL
 
-_PRINTABLE_ASCII = "".join(map(chr, range(33, 127)))
+PRINTABLE_ASCII = "".join(map(chr, range(33, 127)))
 # Already as a browser would write it, apart from the origin: no dot segments, nothing to encode.
 _PLAIN = re.compile(
     r"(https?://[^/?#@\\\s]+)((?:/(?!\.|%2[eE])[\w.~%+,=-]*)+)(?:\?([!$-~]+))?", re.A
@@ -57,7 +57,7 @@ def parse(text: str, base: Address | None = None) -> Address | None:
         return None
     # A browser would re-encode parts of the query, which breaks signed URLs.
     written = text.partition("#")[0].partition("?")[2]
-    return Address(url.origin, url.pathname, quote(written, _PRINTABLE_ASCII) or url.search[1:])
+    return Address(url.origin, url.pathname, quote(written, PRINTABLE_ASCII) or url.search[1:])
 
 
 @lru_cache(maxsize=4096)

@@ -7,11 +7,11 @@ from urllib.parse import quote
 import polars as pl
 
 from sitemapkit.protocol import values
-from sitemapkit.protocol.addresses import origin_of
+from sitemapkit.protocol.addresses import PRINTABLE_ASCII, origin_of
+from sitemapkit.tables.rows import constant
 from sitemapkit.tables.text import map_distinct, replace_matches, rewrite_where
 
 _UNRESERVED = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
-_PRINTABLE_ASCII = "".join(map(chr, range(33, 127)))
 _URL = pl.col("url")
 _WRITTEN_ORIGIN, _PATH = values.written_origin(_URL), values.path_and_query(_URL)
 
@@ -24,7 +24,7 @@ def origins(urls: pl.Series, usual: str) -> pl.Series:
         return map_distinct(written, origin_of)
 
     unusual = ~urls.str.starts_with(f"{usual}/")
-    return rewrite_where(pl.Series("origin", [usual]).new_from_index(0, len(urls)), unusual, parsed)
+    return rewrite_where(constant(usual, len(urls), pl.String, "origin"), unusual, parsed)
 
 
 def paths(urls: pl.Series, usual: str) -> pl.Series:
@@ -49,7 +49,7 @@ def by_origin(rows: pl.DataFrame, usual: str) -> Iterator[tuple[str, pl.DataFram
 
 def comparable_path(path: str) -> str:
     """With the one spelling of each percent-escape that RFC 3986 prefers."""
-    return re.sub("%[0-9A-Fa-f]{2}", _escape, quote(path, _PRINTABLE_ASCII))
+    return re.sub("%[0-9A-Fa-f]{2}", _escape, quote(path, PRINTABLE_ASCII))
 
 
 def comparable_paths(paths: pl.Series) -> pl.Series:

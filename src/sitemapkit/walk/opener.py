@@ -60,13 +60,10 @@ class Opener(Generic[Digest]):
         else:
             fetched = loading.fetch(sitemap, sitemap.address, lambda hop: claim(hop) is sitemap)
             document = None
-        met_before = (
-            fetched.refused
-            if fetched.refused and loading.in_scope(sitemap, fetched.refused)
-            else None
-        )
-        if met_before and sitemap.parent and sitemap.listing:
-            sitemap.parent.repeats.append((sitemap.listing, claim(met_before)))
+        refused, parent = fetched.refused, sitemap.parent
+        # Within the scope, a hop is refused only because another file has that address.
+        if refused and parent and sitemap.listing and loading.in_scope(sitemap, refused):
+            parent.repeats.append((sitemap.listing, claim(refused)))
         body = fetched.response.body if fetched.response else b""
         if len(body) >= _LIGHT_BYTES:
             return self._readers.submit(self._open, sitemap, fetched, document).result()

@@ -22,7 +22,7 @@ class Prefetcher(Generic[Job, Result]):
 
     def __init__(self, work: Callable[[Job], tuple[Result, int]], threads: int) -> None:
         self._work = work
-        self._unstarted_threads = self._most = self._at_once = threads
+        self._most = self._at_once = threads
         self._running = self._done = 0
         lock = threading.Lock()
         self._startable = threading.Condition(lock)
@@ -41,8 +41,7 @@ class Prefetcher(Generic[Job, Result]):
             for item in ranked:
                 heapq.heappush(self._queue, item)
             self._startable.notify(len(ranked))
-        for _ in range(min(self._unstarted_threads, len(ranked))):
-            self._unstarted_threads -= 1
+        for _ in range(min(self._most - len(self._threads), len(ranked))):
             self._threads.append(threading.Thread(target=self._run, daemon=True))
             self._threads[-1].start()
 
