@@ -128,3 +128,11 @@ def test_dev_stdout_adds_to_the_shells_redirection(tmp_path):
     with (tmp_path / "log").open("a") as log:
         subprocess.run([*PROGRAM, "urls", tmp_path / "a.txt", "-o", "/dev/stdout"], stdout=log)
     assert (tmp_path / "log").read_text() == "earlier\nhttps://example.com/\n"
+
+
+def test_a_diff_never_replaces_the_snapshot_that_it_compares(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("https://example.com/")
+    cli("urls", "a.txt", "-o", "old.parquet")
+    before = (tmp_path / "old.parquet").read_bytes()
+    assert cli("diff", "old.parquet", "a.txt", "-o", "old.parquet").returncode == 2
+    assert (tmp_path / "old.parquet").read_bytes() == before

@@ -1,8 +1,10 @@
 """`sitemapkit diff`."""
 
+import os
 import sys
 from contextlib import ExitStack, suppress
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import click
@@ -10,6 +12,7 @@ import click
 import sitemapkit
 from sitemapkit.cli import shared_options as shared
 from sitemapkit.cli.terminal import ProgressLine, destination, say, show
+from sitemapkit.files import refuse_to_replace
 from sitemapkit.report.formats import BINARY_FORMATS, DIFF_FORMATS, choose_format
 
 
@@ -52,6 +55,7 @@ def command(
 
     path = None if output == "-" else output
     format_name = choose_format(DIFF_FORMATS, format_name, path)
+    refuse_to_replace(path, map(Path, filter(os.path.isfile, (old, new))))
     if path is None and format_name in BINARY_FORMATS and sys.stdout.isatty():
         raise click.UsageError(f"{format_name} is not text: give -o FILE")
     # The verdict stands even if whoever reads the rows, such as `head`, stops early.
