@@ -10,12 +10,15 @@ from sitemapkit.tables import seen, spill
 
 @given(
     st.lists(st.lists(st.text('abé\n,"', max_size=3), max_size=12), max_size=8),
-    st.sampled_from([1, 3, 2**63]),
+    st.sampled_from([1, 2, 64]),
+    st.sampled_from([4, 32]),
 )
-def test_seen_is_exact_even_when_hashes_collide(batches, distinct_hashes):
-    firsts = {}
-    colliding = mock.patch.object(seen, "_hashed", lambda keys: keys.hash() % distinct_hashes)
-    growing = mock.patch.object(seen, "_FILTER_BITS", {0: 0, 4: 2**3, 12: 2**6})
+def test_seen_is_exact_even_when_hashes_collide(batches, hash_bits, largest_run):
+    firsts, step = {}, 2 ** (64 - hash_bits)
+    colliding = mock.patch.object(seen, "_hashed", lambda keys: keys.hash() // step * step)
+    growing = mock.patch.multiple(
+        seen, _FILTER_BITS={0: 0, 4: 2**3, 12: 2**6}, _ROWS=largest_run, _FAN_IN=2
+    )
     with colliding, growing, closing(seen.Seen()) as subject:
         for number, keys in enumerate(batches):
             marks = [100 * number + place for place in range(len(keys))]

@@ -185,3 +185,23 @@ def test_a_feed_is_resolved_against_its_xml_base():
 def test_a_password_in_a_listed_url_is_in_no_finding():
     report = sitemapkit.check(urlset("https://me:s3cret@example.com/a b").encode())
     assert [finding.value for finding in report.findings] == ["https://example.com/a b"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (urlset(A, "<!-- "), urlset("<a/> -->", B)),
+        (urlset(A, "<![CDATA["), urlset("<a/>]]>", B)),
+        (urlset(A, "<group>"), urlset("</group>", B)),
+        (urlset(A, f'</urlset><urlset xmlns="{NS}">', C), urlset(B)),
+        (urlset(entry(A, "<x:a/>")), urlset(B).replace("<urlset", '<urlset xmlns:x="urn:x"')),
+    ],
+)
+def test_small_files_that_are_judged_together_cannot_mend_each_other(first, second):
+    def defects(*files):
+        result = sitemapkit.urls(*(file.encode() for file in files))
+        list(result)
+        return [sitemap.defects for sitemap in result.sitemaps]
+
+    assert defects(first) != [[]]
+    assert defects(first, second) == defects(first) + defects(second)

@@ -10,15 +10,14 @@ _MEDIA_MIXES = 2 ** len(_MEDIA)
 
 
 def listed_pages(scan: Scan) -> pl.DataFrame:
-    """`loc`, `file`, `entry`, `line`, and `media`: a bit for each kind that the entry has."""
+    """`loc`, `file`, `entry`, `token`, and `media`: a bit for each kind that the entry has."""
     batch, pages = scan.batch, scan.batch.pages
     media = pl.zeros(len(batch.slots), pl.UInt32, eager=True)
     for bit, name in enumerate(_MEDIA):
         if name in batch.names:
             slots = batch.elements["slot"].filter(batch.elements["name"] == name)
             media += pl.zeros(len(media), pl.UInt32, eager=True).scatter(slots, 2**bit)
-    line = batch.lines(pages["token"])
-    return pages["loc", "file", "entry"].hstack([line, media.gather(pages["slot"]).alias("media")])
+    return pages["loc", "file", "entry", "token"].hstack([media[pages["slot"]].alias("media")])
 
 
 class PageRegister:

@@ -16,6 +16,7 @@ from sitemapkit.audit.rule import Fault, Gather
 from sitemapkit.audit.scan import Scan
 from sitemapkit.audit.survey import Survey
 from sitemapkit.read.batch import Batch
+from sitemapkit.read.lines import Lines
 from sitemapkit.walk.walker import Walk
 
 PageProgress = Callable[[int, int], None]
@@ -26,6 +27,7 @@ class Digest(NamedTuple):
     found: list[Found]
     gathered: dict[Gather, pl.DataFrame]
     pages: pl.DataFrame
+    lines: Lines
     visitable: pl.Series | None
 
 
@@ -51,7 +53,7 @@ class Audit:
         ]
         gathered = {g: rows for g in self._gathers if (rows := g(scan)) is not None and len(rows)}
         visitable = visits.visitable(scan) if self._policy.pages else None
-        return Digest(found, gathered, listed_pages(scan), visitable)
+        return Digest(found, gathered, listed_pages(scan), batch.lines, visitable)
 
     def take(self, digest: Digest) -> None:
         survey = self._survey
@@ -62,10 +64,13 @@ class Audit:
         if digest.pages.is_empty():
             return
         marks = survey.pages.add(digest.pages)
+        if digest.visitable is None and not marks.count():
+            return
+        pages = digest.pages.with_columns(digest.lines(digest.pages["token"])).drop("token")
         if digest.visitable is not None:
-            survey.keep(visits.visitable, digest.pages.filter(digest.visitable & marks.is_null()))
-        if marks.null_count() < len(marks):
-            repeats = survey.pages.repeats(digest.pages, marks)
+            survey.keep(visits.visitable, pages.filter(digest.visitable & marks.is_null()))
+        if marks.count():
+            repeats = survey.pages.repeats(pages, marks)
             for rule in self._rules:
                 for check in rule.checks.repeats:
                     for hits in check(repeats, survey):

@@ -1,5 +1,6 @@
 """A few megabytes of entries, from one large file or many small ones, as tables."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,9 +14,10 @@ from sitemapkit.protocol.vocabulary import ELEMENTS
 from sitemapkit.read import markup
 from sitemapkit.read.document import Document, Piece
 from sitemapkit.read.elements import ROOT_LEVEL, element_table, tokenise, with_entries_lifted
+from sitemapkit.read.lines import Lines
 from sitemapkit.read.stray import stray_text
 from sitemapkit.read.text_list import URL_LINE
-from sitemapkit.tables.rows import constant, equals_previous, rows_at, rows_where
+from sitemapkit.tables.rows import constant, equals_previous, rows_at, rows_where, spread
 from sitemapkit.tables.text import map_distinct, rewrite_where, starts_with
 
 _NAME, _LEVEL = pl.col("name"), pl.col("level")
@@ -50,8 +52,9 @@ class Batch:
             table = with_entries_lifted(table, is_entry) if len(self.nested) else table
         is_top = table["level"] <= 0
         self.elements = table.hstack([(is_top.cum_sum() - 1).alias("slot")])
-        self.slots = self._slots(rows_where(table["token", "name", "text", "level"], is_top))
+        self.slots = self._slots(rows_where(table["token", "name", "level"], is_top))
         self._fields: dict[str, pl.DataFrame] = {}
+        self._no_stray_text_from = math.inf
 
     def _slots(self, tops: pl.DataFrame) -> pl.DataFrame:
         """With `file`, `entry` (its number in the file, if it is one) and `lists_child`."""
@@ -67,11 +70,13 @@ class Batch:
         for piece, start, end in zip(self._pieces, before, [*before[1:], running[-1]], strict=True):
             first_numbers.append(piece.document.entries_read - start)
             piece.document.entries_read += end - start
-        places = is_root.cum_sum() - 1
+        places = is_root.cum_sum() - 1 if len(self._pieces) > 1 else None
 
         def for_each_slot(values: list[Any], dtype: type[pl.DataType]) -> pl.Series:
             column = pl.Series(values, dtype=dtype)
-            return column.new_from_index(0, len(tops)) if len(set(values)) == 1 else column[places]
+            if places is None or len(set(values)) == 1:
+                return column.new_from_index(0, len(tops))
+            return column[places]
 
         in_index = for_each_slot([p.root.kind == "sitemapindex" for p in self._pieces], pl.Boolean)
         entries = (for_each_slot(first_numbers, pl.Int64) + running).cast(pl.UInt32)
@@ -81,7 +86,7 @@ class Batch:
             "entry": entries.set(~is_entry, None),
             "lists_child": is_child | (in_index & ~is_url),
         }
-        return tops["token", "name", "text"].hstack(pl.DataFrame(columns))
+        return tops["token", "name"].hstack(pl.DataFrame(columns))
 
     def field(self, name: str) -> pl.DataFrame:
         """`slot`, `token` and `value` of each field of an entry with this name."""
@@ -105,7 +110,8 @@ class Batch:
         """
         is_loc = (self.elements["name"] == "loc") & (self.elements["level"] <= 1)
         locs = rows_where(self.elements["slot", "token", "text", "leaf"], is_loc)
-        states = constant(None, len(locs), pl.String, "state").set(~locs["leaf"], "markup")
+        states = constant(None, len(locs), pl.String, "state")
+        states = states if locs["leaf"].all() else states.set(~locs["leaf"], "markup")
         locs = locs["slot", "token", "text"].hstack([states])
         entry_slots = self.slots["entry"].is_not_null().arg_true()
         if not locs["slot"].equals(entry_slots, check_dtypes=False):
@@ -144,9 +150,10 @@ class Batch:
 
     def stray_text(self, least_bytes: int) -> pl.DataFrame:
         """`slot`, `token` and `value` of the text between elements that is no entry's URL."""
-        if is_feed(self._pieces[0]):
+        if is_feed(self._pieces[0]) or least_bytes >= self._no_stray_text_from:
             return pl.DataFrame()
         if (found := stray_text(self._tokens, self.elements, least_bytes)).is_empty():
+            self._no_stray_text_from = least_bytes
             return found
         # A bare URL in an entry, and what an unknown element holds, are accounted for already.
         bare = self.links["token"].filter(self.links["state"].is_not_null())
@@ -156,8 +163,11 @@ class Batch:
         before = self.elements["token"].search_sorted(rows["token"], "right") - 1
         return rows.with_columns(self.elements["slot"][before])
 
-    def lines(self, tokens: pl.Series) -> pl.Series:
-        return self._lines.gather(tokens).alias("line")
+    @cached_property
+    def lines(self) -> Lines:
+        """Call it with tokens. It may outlive the batch."""
+        roots = self.elements["token"].filter(self.elements["level"] == ROOT_LEVEL)
+        return Lines(self._tokens, roots, [p.document.line(p.offset) for p in self._pieces])
 
     def located(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Add `file`, `entry` and `line` to rows that have a `slot` and a `token`."""
@@ -190,26 +200,11 @@ class Batch:
     def _damaged(self) -> bool:
         return any(document.defects for document in self.documents)
 
-    @cached_property
-    def _lines(self) -> pl.Series:
-        in_tags, breaks = (
-            column.str.count_matches("\n", literal=True) for column in self._tokens["tag", "text"]
-        )
-        breaks += in_tags
-        before = (breaks.cum_sum() - breaks).cast(pl.Int32)
-        roots = self.elements["token"].filter(self.elements["level"] == ROOT_LEVEL)
-        first_lines = [piece.document.line(piece.offset) for piece in self._pieces]
-        shifts = pl.Series(first_lines, dtype=pl.Int32) - before.gather(roots)
-        before += (
-            shifts[0] if len(shifts) == 1 else spread(shifts, roots, len(before)).forward_fill()
-        )
-        lines: pl.Series = before.cast(pl.UInt32).rechunk()
-        return lines
-
     def _without_loc(self, entry_slots: pl.Series, loc_slots: pl.Series) -> pl.DataFrame:
         slots = entry_slots.filter(~entry_slots.is_in(loc_slots.implode()))
         is_url = pl.col("text").str.contains(rf"^\s*(?:https?://|/)\S+\s*$|{markup.LOST}")
-        return self.slots[slots].select(
+        tops = rows_where(self.elements["token", "text"], self.elements["level"] <= 0)
+        return tops[slots].select(
             slot=slots,
             token="token",
             text=pl.when(is_url).then("text").otherwise(pl.lit("")),
@@ -239,12 +234,6 @@ class Batch:
 
     def _document(self, number: int) -> Document:
         return next(document for document in self.documents if document.number == number)
-
-
-def spread(values: pl.Series, positions: pl.Series, length: int) -> pl.Series:
-    """A column of nulls, with the values at these positions."""
-    source = constant(None, length, pl.UInt32)
-    return values.gather(source.scatter(positions, pl.int_range(len(values), eager=True)))
 
 
 def _resolved(urls: pl.Series, base: Address | None) -> pl.Series:

@@ -5,8 +5,9 @@ import polars as pl
 from sitemapkit.caching import cached_property
 from sitemapkit.protocol import schema
 from sitemapkit.read import markup
-from sitemapkit.read.batch import Batch, spread
+from sitemapkit.read.batch import Batch
 from sitemapkit.read.namespaces import DECLARATION
+from sitemapkit.tables.rows import spread
 
 _NAME, _LEVEL, _BLOCK = pl.col("name"), pl.col("level"), pl.col("block")
 

@@ -33,6 +33,8 @@ class Document:
     extensions: frozenset[str] = frozenset()
     """The customary prefixes of the namespaces that its root declares."""
     entry_end: bytes = b"</url>"
+    sound: slice | None = None
+    """The content of its root, if that is already known to be well formed."""
     _counted: dict[bytes, tuple[int, int]] = field(default_factory=dict, repr=False)
 
     def place(self, offset: int) -> Place:

@@ -35,7 +35,7 @@ def tokenise(pieces: Sequence[Piece]) -> pl.DataFrame:
         empty_string_is_null=False,
         truncate_ragged_lines=True,
         extra_columns="ignore",
-    ).collect()
+    ).collect(engine="in-memory")
     # The size is that of the text alone, so this holds exactly when no byte was dropped.
     if tokens.estimated_size() + 2 * len(tokens) != len(xml):
         tokens = _split_with_care(xml)

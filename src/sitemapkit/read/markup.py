@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from sitemapkit.tables.text import map_distinct, rewrite_where
+from sitemapkit.tables.text import joined, map_distinct, rewrite_where
 
 # Stands for a line break inside a comment: it counts as a line, and is no part of a value.
 HIDDEN_BREAK = "&\n;"
@@ -58,8 +58,7 @@ def flattened(data: bytes, hidden_break: str = HIDDEN_BREAK) -> bytes:
                 .to_series()
             ),
         )
-    flat: bytes = column.str.join("").cast(pl.Binary).item()
-    return flat
+    return joined(column)
 
 
 def unescaped(text: pl.Series) -> pl.Series:
@@ -68,7 +67,11 @@ def unescaped(text: pl.Series) -> pl.Series:
 
 def values(text: pl.Series) -> pl.Series:
     """Element text as a parser would give it, trimmed."""
-    return unescaped(text).str.strip_chars(_WHITE_SPACE)
+    whole = joined(text)
+    if b"&" in whole:
+        return unescaped(text).str.strip_chars(_WHITE_SPACE)
+    is_spaced = any(byte in whole for byte in _WHITE_SPACE.encode())
+    return text.str.strip_chars(_WHITE_SPACE) if is_spaced else text
 
 
 def _without_references(text: pl.Series) -> pl.Series:

@@ -1,14 +1,14 @@
 """Tell from its content what a file is, and take it apart into pieces."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sitemapkit.protocol.defects import Defect, UnreadableError
 from sitemapkit.read import compression, prolog, robots, text_list
 from sitemapkit.read.document import Document, Kind, Piece
 from sitemapkit.read.encoding import to_utf8
-from sitemapkit.read.xml_pieces import xml_pieces
+from sitemapkit.read.xml_pieces import judge_together, xml_pieces
 
 _SNIFF_BYTES = 64 * 1024
 _HTML_PAGE = re.compile(rb"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
@@ -54,6 +54,13 @@ def kind_of_file(path: Path) -> Kind | None:
 def pieces(document: Document) -> Iterator[Piece]:
     """Repairs are added to the document's defects as the pieces are taken."""
     return text_list.text_pieces(document) if document.kind == "text" else xml_pieces(document)
+
+
+def pieces_of_all(documents: Sequence[Document]) -> Iterator[Piece]:
+    """`pieces` for many small files."""
+    judge_together(documents)
+    for document in documents:
+        yield from pieces(document)
 
 
 def _recognise(data: bytes) -> tuple[Kind, int]:

@@ -1,8 +1,9 @@
 """libxml2's verdict. Nothing else in the package decides whether XML is well formed."""
 
+import os
 import re
-import threading
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from lxml import etree
 
@@ -10,7 +11,6 @@ _UNDECLARED = re.compile(r"Namespace prefix (\S+)")
 # libxml2 counts these lines from the start of what it was fed, which is not the file's.
 _INNER_LINE = re.compile(r",? line \d+(?:, column \d+)?")
 _FEED_BYTES = 1024 * 1024
-_this_thread = threading.local()
 
 
 class Verdict(NamedTuple):
@@ -28,27 +28,13 @@ class _NoTree:
         return None
 
 
-def _parser() -> Any:
-    return etree.XMLParser(  # type: ignore[call-overload]
-        target=_NoTree(), encoding="utf-8", resolve_entities=False, no_network=True, huge_tree=True
-    )
-
-
-def _passes_in_one_call(text: bytes) -> bool:
-    """For small files, on which making a parser and feeding it cost as much as the parsing."""
-    if not hasattr(_this_thread, "parser"):
-        _this_thread.parser = _parser()
-    try:
-        etree.fromstring(text, _this_thread.parser)
-    except etree.XMLSyntaxError:
-        return False
-    return not _this_thread.parser.error_log
+WELL_FORMED = Verdict(None, 0, {})
 
 
 def judge(*parts: bytes | memoryview) -> Verdict:
-    if sum(map(len, parts)) < _FEED_BYTES and _passes_in_one_call(b"".join(parts)):
-        return Verdict(None, 0, {})
-    parser = _parser()
+    parser = etree.XMLParser(  # type: ignore[call-overload]
+        target=_NoTree(), encoding="utf-8", resolve_entities=False, no_network=True, huge_tree=True
+    )
     fault, line = None, 0
     try:
         for part in parts:
@@ -65,3 +51,16 @@ def judge(*parts: bytes | memoryview) -> Verdict:
         if prefix := _UNDECLARED.match(entry.message):
             undeclared.setdefault(prefix[1], entry.line - 1)
     return Verdict(fault and _INNER_LINE.sub("", fault).strip().split("\n")[0], line, undeclared)
+
+
+def are_well_formed(elements: Iterable[tuple[bytes, memoryview]]) -> bool:
+    """One verdict on many elements, each given as its attributes and its content.
+
+    Each gets a name that no content can know, so none can close its own element or another's.
+    """
+    secret = os.urandom(8).hex().encode()
+    parts: list[bytes | memoryview] = []
+    for number, (attributes, content) in enumerate(elements):
+        name = b"e%d-%s" % (number, secret)
+        parts += (b"<%s%s>" % (name, attributes), content, b"</%s>" % name)
+    return judge(b"<all>", b"".join(parts), b"</all>") == WELL_FORMED

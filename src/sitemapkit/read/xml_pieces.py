@@ -1,14 +1,14 @@
 """Cut an XML file into pieces at the ends of entries, and have each judged or repaired."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from math import ceil
 
 from sitemapkit.protocol.defects import Defect
 from sitemapkit.read import prolog
 from sitemapkit.read.document import PIECE_BYTES, Document, Piece, Root
 from sitemapkit.read.prolog import Opening
-from sitemapkit.read.wellformed import Verdict, judge
+from sitemapkit.read.wellformed import WELL_FORMED, Verdict, are_well_formed, judge
 from sitemapkit.wording import counted
 
 _OPAQUE = ((b"<!--", b"-->"), (b"<![CDATA[", b"]]>"))
@@ -29,6 +29,18 @@ def xml_pieces(document: Document) -> Iterator[Piece]:
         tag, prolog_start = _after_root(document, end), None
 
 
+def judge_together(documents: Iterable[Document]) -> None:
+    """Spares small files a parser each, and the waits for the GIL that come with it."""
+    bodies = []
+    for document in documents:
+        tag = prolog.first_tag(document.data, document.start)
+        if tag and (closing := document.data.rfind(b"</" + tag["name"], tag.end())) >= 0:
+            bodies.append((document, tag["rest"], slice(tag.end(), closing)))
+    if are_well_formed((rest, memoryview(each.data)[span]) for each, rest, span in bodies):
+        for document, _, span in bodies:
+            document.sound = span
+
+
 def _body(
     document: Document, opening: Opening, undeclared: set[str]
 ) -> Generator[Piece, None, int | None]:
@@ -38,7 +50,7 @@ def _body(
     while position < (limit := len(data) if closing < 0 else closing):
         end = _cut(document, root, position, limit)
         body: bytes | memoryview = memoryview(data)[position:end]
-        verdict = _judged(root, body)
+        verdict = WELL_FORMED if document.sound == slice(position, end) else _judged(root, body)
         if verdict.fault:
             body = bytes(body)
             if (early := _end_tag_in(body, root)) is not None:

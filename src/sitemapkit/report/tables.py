@@ -3,14 +3,13 @@
 import io
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
-from functools import partial
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 from urllib.parse import quote
 
 import polars as pl
 
 from sitemapkit.tables.spill import Spill
-from sitemapkit.tables.text import replace_matches, rewrite_where
+from sitemapkit.tables.text import joined, replace_matches, rewrite_where
 
 Frames = Iterable[pl.DataFrame]
 Metadata = Callable[[], Mapping[str, str]]
@@ -76,7 +75,7 @@ def _as_lines(frame: pl.DataFrame, write: Callable[[pl.DataFrame], bytes]) -> by
 
 def _txt(frames: Frames, _: pl.Schema) -> Iterable[bytes]:
     for frame in frames:
-        yield _as_lines(frame[:, :1], partial(_csv_bytes, quote_style="never"))
+        yield _as_lines(frame[:, :1], lambda rows: joined(rows.to_series(), "\n") + b"\n")
 
 
 def _csv_cells(column: pl.Series) -> pl.Series:
@@ -88,9 +87,9 @@ def _csv_cells(column: pl.Series) -> pl.Series:
     return rewrite_where(column, column.str.contains(_FORMULA), lambda cells: "'" + cells)
 
 
-def _csv_bytes(frame: pl.DataFrame, quote_style: Literal["never"] | None = None) -> bytes:
+def _csv_bytes(frame: pl.DataFrame) -> bytes:
     buffer = io.BytesIO()
-    frame.write_csv(buffer, include_header=False, quote_style=quote_style)
+    frame.write_csv(buffer, include_header=False)
     return buffer.getvalue()
 
 

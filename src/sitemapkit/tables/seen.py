@@ -2,16 +2,28 @@
 
 import mmap
 import tempfile
+from itertools import accumulate
+from typing import NamedTuple
 
 import polars as pl
 
-from sitemapkit.tables.rows import constant, equals_previous, rows_at, rows_where
+from sitemapkit.tables.rows import constant, equals_previous, first_not_below, rows_at
+from sitemapkit.tables.text import joined
 
-# Runs of equal size merge, up to a size at which a merge is still a small part of memory.
-_LARGEST_RUN = 2_000_000
+# A label is a hash whose low bits give way to a row number: one column sorts far sooner than two.
+_ROWS = 2**22
+# So many runs of one size merge, if their rows can still be numbered.
+_FAN_IN = 6
 # From so many keys on, the filter has so many bits.
-_FILTER_BITS = {0: 0, 1_200_000: 2**28, 30_000_000: 2**31}
+_FILTER_BITS = {0: 0, 20_000: 2**26, 1_200_000: 2**28, 30_000_000: 2**31}
 _WINDOW_BYTES = 16 * 1024 * 1024
+
+
+class _Run(NamedTuple):
+    labels: pl.Series
+    """In ascending order."""
+    rows: pl.DataFrame
+    """`mark`, and the `start` of the text."""
 
 
 class Seen:
@@ -25,42 +37,50 @@ class Seen:
         self.count = 0
         self._texts = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `close`
         self._size = 0
-        self._runs: list[pl.DataFrame] = []
+        self._runs: list[_Run] = []
         # A bit for each range of hashes. Most new keys meet a clear one, and need no search.
         self._filter = pl.Series(dtype=pl.Boolean)
 
     def add(self, keys: pl.Series, marks: pl.Series | None = None) -> pl.Series:
         """Null for each key that is new; for a repeat, the mark of its first occurrence."""
-        by_hash = _by_hash(keys)
-        answer = self._earlier(by_hash, keys)
         marks = constant(0, len(keys), pl.UInt32) if marks is None else marks.cast(pl.UInt32)
-        if equals_previous(by_hash["hash"]).any():
-            rows = pl.DataFrame({"key": keys, "mark": marks})
-            within = rows.select(pl.col("mark").first().over("key")).to_series()
-            answer = answer.fill_null(within.set(keys.is_first_distinct(), None))
-        self._store(keys, marks, by_hash, answer.is_null())
-        return answer
+        return pl.concat(self._add(keys[part], marks[part]) for part in _parts(keys))
 
     def marks(self, keys: pl.Series) -> pl.Series:
         """The mark of each key, or null. Nothing is added."""
-        return self._earlier(_by_hash(keys), keys)
+        return pl.concat(self._earlier(_labels(keys[part]), keys[part]) for part in _parts(keys))
 
     def close(self) -> None:
         self._texts.close()
 
-    def _earlier(self, by_hash: pl.DataFrame, keys: pl.Series) -> pl.Series:
+    def _add(self, keys: pl.Series, marks: pl.Series) -> pl.Series:
+        labels = _labels(keys)
+        answer = self._earlier(labels, keys)
+        if equals_previous(labels // _ROWS).any():
+            rows = pl.DataFrame({"key": keys, "mark": marks})
+            within = rows.select(pl.col("mark").first().over("key")).to_series()
+            answer = answer.fill_null(within.set(keys.is_first_distinct(), None))
+        if answer.count():
+            keys, marks = keys.filter(answer.is_null()), marks.filter(answer.is_null())
+            labels = _labels(keys)
+        if len(keys):
+            self._store(keys, marks, labels)
+        return answer
+
+    def _earlier(self, labels: pl.Series, keys: pl.Series) -> pl.Series:
         answer = constant(None, len(keys), pl.UInt32)
         if len(self._filter):
-            by_hash = rows_where(by_hash, self._filter[self._bits(by_hash["hash"])])
-        candidates = []
-        for run in self._runs if len(by_hash) else ():
-            rows, wanted = by_hash["row"], by_hash["hash"]
-            position = run["hash"].search_sorted(wanted, side="left")
+            labels = labels.filter(self._filter[self._bits(labels)])
+        own_rows = (labels % _ROWS).alias("row")
+        hashes, candidates = labels - own_rows, []
+        for run in self._runs if len(labels) else ():
+            rows, wanted = own_rows, hashes
+            position = first_not_below(run.labels, wanted)
             # More than one turn only where different strings share a hash.
-            while (hit := run["hash"][position % len(run)] == wanted).any():
-                hit &= position < len(run)
+            while (hit := (stored := run.labels[position % len(run.rows)] ^ wanted) < _ROWS).any():
+                hit &= position < len(run.rows)
                 position, rows, wanted = position.filter(hit), rows.filter(hit), wanted.filter(hit)
-                candidates.append(rows_at(run, position).hstack([rows]))
+                candidates.append(rows_at(run.rows, stored.filter(hit)).hstack([rows]))
                 position += 1
         if candidates:
             self._texts.flush()
@@ -81,43 +101,50 @@ class Seen:
             stored = [view[a:b] for a, b in zip(starts.to_list(), ends.to_list(), strict=True)]
         return matches.filter(pl.Series(stored, dtype=pl.Binary) == wanted)
 
-    def _store(
-        self, keys: pl.Series, marks: pl.Series, by_hash: pl.DataFrame, is_new: pl.Series
-    ) -> None:
-        if not is_new.any():
-            return
-        sizes = (keys.str.len_bytes().cast(pl.UInt64) + 1) * is_new
+    def _store(self, keys: pl.Series, marks: pl.Series, labels: pl.Series) -> None:
+        sizes = keys.str.len_bytes().cast(pl.UInt64) + 1
         starts = sizes.cum_sum() - sizes + self._size
-        keys.filter(is_new).to_frame().write_csv(
-            self._texts, include_header=False, quote_style="never", line_terminator="\0"
-        )
-        self._size += int(sizes.sum())
-        hashes, rows = rows_where(by_hash, is_new[by_hash["row"]]).get_columns()
-        run = pl.DataFrame({"hash": hashes, "mark": marks[rows], "start": starts[rows]})
-        self.count += len(run)
-        while self._runs and len(self._runs[-1]) <= min(1.5 * len(run), _LARGEST_RUN):
-            run = self._runs.pop().merge_sorted(run, key="hash").rechunk()
-        self._runs.append(run)
-        self._mark(hashes)
+        self._size += self._texts.write(joined(keys, "\0")) + self._texts.write(b"\0")
+        self.count += len(keys)
+        self._runs.append(_Run(labels, pl.DataFrame({"mark": marks, "start": starts})))
+        self._merge_newest()
+        self._mark(labels)
 
-    def _mark(self, hashes: pl.Series) -> None:
+    def _merge_newest(self) -> None:
+        total, first = 0, None
+        for place, run in reversed(list(enumerate(self._runs))):
+            total += len(run.rows)
+            if len(run.rows) * _FAN_IN <= total <= _ROWS:
+                first = place
+        if first is not None:
+            runs = self._runs[first:]
+            shifts = accumulate((len(run.rows) for run in runs), initial=0)
+            labels = pl.concat(run.labels + shift for run, shift in zip(runs, shifts, strict=False))
+            rows = pl.concat((run.rows for run in runs), rechunk=True)
+            self._runs[first:] = [_Run(labels.sort(multithreaded=False), rows)]
+
+    def _mark(self, labels: pl.Series) -> None:
         bits = max(bits for keys, bits in _FILTER_BITS.items() if keys <= self.count)
-        unmarked = [hashes] if bits else []
+        unmarked = [labels] if bits else []
         if bits != len(self._filter):
             self._filter = constant(False, bits, pl.Boolean)
-            unmarked = [run["hash"] for run in self._runs]
+            unmarked = [run.labels for run in self._runs]
         for some in unmarked:
             self._filter.scatter(self._bits(some), True)
 
-    def _bits(self, hashes: pl.Series) -> pl.Series:
-        bits: pl.Series = (hashes // (2**64 // len(self._filter))).cast(pl.UInt32)
+    def _bits(self, labels: pl.Series) -> pl.Series:
+        bits: pl.Series = (labels // (2**64 // len(self._filter))).cast(pl.UInt32)
         return bits
 
 
-def _by_hash(keys: pl.Series) -> pl.DataFrame:
-    hashes = _hashed(keys).rechunk()
-    rows = hashes.arg_sort()
-    return pl.DataFrame({"hash": hashes[rows], "row": rows})
+def _parts(keys: pl.Series) -> list[slice]:
+    return [slice(start, start + _ROWS) for start in range(0, max(len(keys), 1), _ROWS)]
+
+
+def _labels(keys: pl.Series) -> pl.Series:
+    rows = pl.int_range(len(keys), dtype=pl.UInt64, eager=True)
+    labels: pl.Series = _hashed(keys).rechunk() // _ROWS * _ROWS + rows
+    return labels.sort(multithreaded=False)
 
 
 def _hashed(keys: pl.Series) -> pl.Series:

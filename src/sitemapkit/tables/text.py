@@ -28,6 +28,12 @@ def starts_with(column: pl.Series, prefix: str) -> pl.Series:
     return (column >= prefix) & (column < prefix[:-1] + chr(ord(prefix[-1]) + 1))
 
 
+def joined(column: pl.Series, separator: str = "") -> bytes:
+    """The values as one run of UTF-8, in which a byte is found far sooner than row by row."""
+    text: bytes = column.str.join(separator).cast(pl.Binary).item()
+    return text
+
+
 def map_distinct(column: pl.Series, function: Callable[[str], str | None]) -> pl.Series:
     """Apply a Python function once to each distinct value."""
     distinct = column.drop_nulls().unique()

@@ -80,9 +80,12 @@ class Opener(Generic[Digest]):
         if document is None:
             return Opened(sitemap), 0
         # Whatever may list sitemaps is read at once, so that they are queued in order.
-        may_list = document.kind == "sitemapindex" or b"itemap>" in document.data
-        if document.size < _LARGE_BYTES and not may_list:
+        if document.size < _LARGE_BYTES and not _may_list_sitemaps(document):
             return Opened(sitemap, document), document.size
         results = list(read_batches(pieces(document), self._digest))
         document.data = b""
         return Opened(sitemap, document, results=results), document.size
+
+
+def _may_list_sitemaps(document: Document) -> bool:
+    return document.kind == "sitemapindex" or b"itemap>" in document.data

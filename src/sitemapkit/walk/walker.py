@@ -11,7 +11,7 @@ from sitemapkit.fetch.throttle import Throttle
 from sitemapkit.options import Options
 from sitemapkit.read.batch import Batch
 from sitemapkit.read.document import PIECE_BYTES, Document
-from sitemapkit.read.opening import pieces
+from sitemapkit.read.opening import pieces_of_all
 from sitemapkit.walk import discovery, local, targets
 from sitemapkit.walk.discovery import Preloaded, Start
 from sitemapkit.walk.opener import Opened, Opener
@@ -156,8 +156,10 @@ class Walk:
 
         def flush() -> list[Digest]:
             nonlocal waiting, waiting_bytes
+            if not waiting:
+                return []
             group, waiting, waiting_bytes = waiting, [], 0
-            parts = (piece for each in group if each.document for piece in pieces(each.document))
+            parts = pieces_of_all([each.document for each in group if each.document])
             return finish(group, list(read_batches(parts, digest)))
 
         push((), self._registry.roots)
@@ -173,10 +175,10 @@ class Walk:
                     yield flush()
                     yield finish([opened], opened.results)
                     continue
+                if waiting_bytes + opened.sitemap.bytes > PIECE_BYTES:
+                    yield flush()
                 waiting.append(opened)
                 waiting_bytes += opened.sitemap.bytes + _OVERHEAD_BYTES
-                if waiting_bytes >= PIECE_BYTES * 2 // 3:
-                    yield flush()
         yield flush()
 
     def _finish(self, group: list[Opened[Digest]], results: list[BatchResult[Digest]]) -> None:
