@@ -15,7 +15,7 @@ from benchmarks.measure import Timing, run_once, urls_in
 
 PEERS = Path(__file__).parent / "peers"
 # No further round starts after this long.
-_ENOUGH_SECONDS = 25
+_ENOUGH_SECONDS = 90
 
 Command = Sequence[object]
 Prepare = Callable[[], object] | None

@@ -77,7 +77,7 @@ class Urls:
                 )
                 yield kept.select(columns)
             self._pages = None if self.keep_duplicates else deduplicator.distinct_pages
-        if len(declared := self._declared_rows(walk)):
+        if not self.options.follow and len(declared := self._declared_rows(walk)):
             self._pages = None
             self.count += len(declared)
             yield declared.select(columns)
@@ -145,7 +145,7 @@ class Urls:
             {"loc": root.url, "sitemap": start.site.name}
             for start in walk.starts
             for root in start.roots
-            if root.skip == "asked" and not self.options.follow
+            if root.skip == "asked"
         ]
         rows = pl.DataFrame(listed, PAGES)
         return rows if self.selection.by_url is None else rows.filter(self.selection.by_url)

@@ -1,6 +1,5 @@
 """The program: its commands, and how each way of ending becomes an exit code."""
 
-import gc
 import io
 import os
 import sys
@@ -78,12 +77,10 @@ def run(arguments: list[str] | None = None) -> int:
     return COULD_NOT_RUN
 
 
-def main() -> None:
+def run_and_exit() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # The data lives in Polars, so frequent collections would only rescan the imports.
-    gc.set_threshold(100_000)
     code = run()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):

@@ -53,6 +53,8 @@ class Deduplicator:
         return self._pages.count
 
     def thinned(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if rows.is_empty():
+            return rows
         keep = self._pages.add(rows["loc"]).is_null()
         present = [c for c in EXTENSIONS if c in rows.columns and rows[c].null_count() < len(rows)]
         if present:

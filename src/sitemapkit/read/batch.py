@@ -86,7 +86,7 @@ class Batch:
             "entry": entries.set(~is_entry, None),
             "lists_child": is_child | (in_index & ~is_url),
         }
-        return tops["token", "name"].hstack(pl.DataFrame(columns))
+        return tops[["token", "name"]].hstack(pl.DataFrame(columns))
 
     def field(self, name: str) -> pl.DataFrame:
         """`slot`, `token` and `value` of each field of an entry with this name."""
@@ -203,7 +203,7 @@ class Batch:
     def _without_loc(self, entry_slots: pl.Series, loc_slots: pl.Series) -> pl.DataFrame:
         slots = entry_slots.filter(~entry_slots.is_in(loc_slots.implode()))
         is_url = pl.col("text").str.contains(rf"^\s*(?:https?://|/)\S+\s*$|{markup.LOST}")
-        tops = rows_where(self.elements["token", "text"], self.elements["level"] <= 0)
+        tops = rows_where(self.elements[["token", "text"]], self.elements["level"] <= 0)
         return tops[slots].select(
             slot=slots,
             token="token",
