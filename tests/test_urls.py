@@ -3,11 +3,13 @@ import io
 import json
 from unittest import mock
 
+import fastexcel
 import openpyxl
 import polars as pl
 import pytest
 
 import sitemapkit
+from sitemapkit.report.tables import write_table
 from tests.support.server import Reply
 from tests.support.xml import entry, index, urlset
 
@@ -122,3 +124,12 @@ def test_csv_keeps_a_direction_mark_inside_a_list(tmp_path):
     sitemapkit.urls(data).write(path := tmp_path / "out.csv")
     assert "\u202b" not in path.read_text("utf-8")
     assert json.loads(rows_of(path)[0]["images"]) == [{"loc": "x\u202by"}]
+
+
+@pytest.mark.parametrize("values", [[], [None, "=1+1", "007", "TRUE", " a\x1b ", "_x0041_", "é😀"]])
+def test_xlsx_cells_come_back_as_written_under_their_header(values):
+    table, stream = pl.DataFrame({"loc": values}, {"loc": pl.String}), io.BytesIO()
+    table = table.with_columns(sitemap=pl.lit("s"))
+    write_table([table], table.schema, "xlsx", stream)
+    sheet = fastexcel.read_excel(stream.getvalue()).load_sheet(0, dtypes="string")
+    assert sheet.to_polars().equals(table)

@@ -48,21 +48,16 @@ def _write_local_csv(path: Path, count: int) -> None:
 
 def _write_table(path: Path, count: int) -> None:
     import polars as pl
-    from xlsxwriter import Workbook
+    from rustpy_xlsxwriter import write_worksheets
 
     table = pl.DataFrame(_rows(count), _HEADER, orient="row")
-
-    def write_workbook() -> None:
-        # A sheet holds 65,530 links at most.
-        with Workbook(path, {"strings_to_urls": False}) as workbook:
-            table.write_excel(workbook)
 
     {
         ".txt": lambda: table["loc"].to_frame().write_csv(path, include_header=False),
         ".json": lambda: path.write_text(json.dumps(table.to_dicts(), indent=1)),
         ".jsonl": lambda: table.write_ndjson(path),
         ".parquet": lambda: table.write_parquet(path),
-        ".xlsx": write_workbook,
+        ".xlsx": lambda: write_worksheets([("Pages", table)], path),
     }[path.suffix]()
 
 

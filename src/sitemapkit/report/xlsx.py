@@ -1,12 +1,14 @@
 """Tables as Excel workbooks, in which every cell is text and nothing is cut off."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from typing import Any, BinaryIO
 
 import polars as pl
 
 from sitemapkit.errors import UsageError, needs_extra
 from sitemapkit.report.tables import as_json_text
+from sitemapkit.tables.spill import Spill
 
 SHEET_ROWS = 1_048_576
 _CELL_CHARACTERS = 32_767
@@ -15,32 +17,33 @@ _WIDTHS = {"loc": 70, "sitemap": 45, "lastmod": 26}
 
 def write_xlsx(frames: Iterable[pl.DataFrame], schema: pl.Schema, stream: BinaryIO) -> None:
     with needs_extra("excel", "Writing xlsx"):
-        import xlsxwriter
+        from rustpy_xlsxwriter import write_worksheets
 
-    workbook = xlsxwriter.Workbook(stream, {"constant_memory": True, "use_zip64": True})
-    sheet, row_number = _new_sheet(workbook, schema), 1
-    for frame in frames:
-        for row in _rows(frame):
-            if row_number == SHEET_ROWS:
-                sheet, row_number = _new_sheet(workbook, schema), 1
-            for column_number, cell in enumerate(row):
-                if cell:
-                    sheet.write_string(row_number, column_number, cell)
-            row_number += 1
-    workbook.close()
-
-
-def _new_sheet(workbook: Any, schema: pl.Schema) -> Any:
-    count = len(workbook.worksheets())
-    sheet = workbook.add_worksheet(f"URLs {count + 1}" if count else "URLs")
-    sheet.freeze_panes(1, 0)
-    for number, name in enumerate(schema):
-        sheet.set_column(number, number, _WIDTHS.get(name, 12))
-    sheet.write_row(0, 0, list(schema), workbook.add_format({"bold": True}))
-    return sheet
+    as_text = pl.Schema(dict.fromkeys(schema, pl.String()))
+    # The sheets must be named before the first is written.
+    with closing(Spill(as_text)) as table:
+        for frame in frames:
+            for cells in _cells(frame):
+                table.add(cells)
+        rows, height = table.scan(), SHEET_ROWS - 1
+        sheets: dict[str, Any] = {"URLs": as_text.to_frame()}
+        for number, start in enumerate(range(0, table.rows, height), 1):
+            sheets[f"URLs {number}" if start else "URLs"] = _records(rows.slice(start, height))
+        write_worksheets(
+            list(sheets.items()),
+            stream,
+            freeze_panes={"general": {"row": 1}},
+            bold_headers=True,
+            column_widths={"general": {name: _WIDTHS.get(name, 12) for name in schema}},
+        )
 
 
-def _rows(frame: pl.DataFrame) -> Iterator[tuple[str | None, ...]]:
+def _records(rows: pl.LazyFrame) -> Iterator[dict[str, Any]]:
+    for batch in rows.collect_batches():
+        yield from batch.iter_rows(named=True)
+
+
+def _cells(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """A page whose lists overflow a cell goes on in further rows, as a repeated page does."""
     cells = pl.DataFrame(
         [as_json_text(c) if c.dtype.is_nested() else c.cast(pl.String) for c in frame]
@@ -48,11 +51,11 @@ def _rows(frame: pl.DataFrame) -> Iterator[tuple[str | None, ...]]:
     too_long = cells.select(pl.any_horizontal(pl.all().str.len_chars() > _CELL_CHARACTERS))
     start = 0
     for position in too_long.to_series().arg_true():
-        yield from cells[start:position].iter_rows()
+        yield cells[start:position]
         for half in _halves(frame[position]):
-            yield from _rows(half)
+            yield from _cells(half)
         start = position + 1
-    yield from cells[start:].iter_rows()
+    yield cells[start:]
 
 
 def _halves(row: pl.DataFrame) -> list[pl.DataFrame]:
