@@ -1,8 +1,9 @@
 import gzip
 import hashlib
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
-from email.utils import formatdate
+from email.utils import formatdate, parsedate_to_datetime
 
 import pytest
 
@@ -78,6 +79,36 @@ def test_a_rollback_to_an_older_file_is_seen(site, read):
     older = {"Last-Modified": formatdate(LONG_AGO - 99, usegmt=True)}
     site["/s.xml"] = [Reply(status=304, headers=older), Reply(urlset(site / "old"), headers=older)]
     assert read() == [site / "old"]
+
+
+def test_a_rollback_is_seen_where_a_304_names_no_date(site, read):
+    state = {"page": "new", "modified": LONG_AGO, "sent": 0}
+
+    def like_pythons_server(handler):
+        since = handler.seen.headers.get("if-modified-since")
+        if since and parsedate_to_datetime(since).timestamp() >= state["modified"]:
+            return Reply(status=304)
+        state["sent"] += handler.command == "GET"
+        date = formatdate(state["modified"], usegmt=True)
+        return Reply(urlset(site / state["page"]), headers={"Last-Modified": date})
+
+    site["/s.xml"] = like_pythons_server
+    assert (read(), read(), state["sent"]) == ([site / "new"], [site / "new"], 1)
+    state.update(page="old", modified=LONG_AGO - 99)
+    assert read() == [site / "old"]
+
+
+def test_an_entry_of_format_1_is_used(site, read, tmp_path):
+    site["/s.xml"] = Reply(status=304)
+    asker = hashlib.sha256(b'["sitemapkit/0.1.0", [], true]').digest()
+    details = b'{"headers": {}, "condition": {"if-none-match": "1"}, "lastmod": null}\n'
+    content = details + urlset(site / "kept").encode()
+    path = (
+        tmp_path / "c/responses-1" / hashlib.sha256(asker + (site / "s.xml").encode()).hexdigest()
+    )
+    path.parent.mkdir(parents=True)
+    path.write_bytes(b"sitemapkit-cache 1 %08x\n" % zlib.crc32(content) + content)
+    assert read() == [site / "kept"]
 
 
 def test_a_failure_is_not_hidden_and_costs_no_entry(site, read):

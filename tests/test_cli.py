@@ -135,4 +135,9 @@ def test_a_diff_never_replaces_the_snapshot_that_it_compares(cli, tmp_path):
     cli("urls", "a.txt", "-o", "old.parquet")
     before = (tmp_path / "old.parquet").read_bytes()
     assert cli("diff", "old.parquet", "a.txt", "-o", "old.parquet").returncode == 2
+    (tmp_path / "sitemap.xml").write_text(index("a.txt"))
+    changes = sitemapkit.diff(tmp_path / "old.parquet", tmp_path / "sitemap.xml")
+    for name in ("old.parquet", "a.txt"):
+        with pytest.raises(sitemapkit.UsageError, match="one of the files that were read"):
+            changes.write(tmp_path / name)
     assert (tmp_path / "old.parquet").read_bytes() == before

@@ -13,8 +13,7 @@ import polars as pl
 import pytest
 
 import sitemapkit
-from sitemapkit import UsageError
-from sitemapkit.builder.sources import decoding
+from sitemapkit import UsageError, decoding
 from tests.builder.helpers import SITE, errors, written
 from tests.support.server import Reply
 from tests.support.xml import entry, index, urlset

@@ -122,6 +122,16 @@ def test_the_whole_column_settles_day_or_month(build, out):
     assert lastmods(out) == ["2026-04-03"]
 
 
+def test_a_short_year_that_may_come_first_is_not_guessed(build, out):
+    with pytest.raises(UsageError, match=r"26-10-15 \(row 1\) is ambiguous.*--date-order ymd"):
+        build(dated("26-10-15", "19/1/03"))
+    build(dated("26-10-15", "19/1/03"), date_order="ymd")
+    assert lastmods(out) == ["2026-10-15", "2019-01-03"]
+    for proof in ("5-10-15", "13-10-2015", "13-10-98"):
+        build(dated("26-10-15", proof))
+        assert lastmods(out)[0] == "2015-10-26"
+
+
 def test_a_timezone_keeps_the_time(build, out):
     times = ("2026-01-15 14:30", "2026-07-15 14:30", "2026-03-29 02:30", date(2026, 1, 1))
     build(dated(*times, datetime(2026, 1, 1, 8, tzinfo=UTC)), timezone="Europe/Berlin")

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 import sitemapkit
@@ -42,6 +44,10 @@ def head(html):
     return f"<!doctype html><html><head>{html}</head><body></body></html>"
 
 
+def in_body(html):
+    return head("").replace("<body>", f"<body>{html}")
+
+
 @pytest.mark.parametrize(
     ("page", "rule"),
     [
@@ -60,6 +66,16 @@ def head(html):
         (head('<script>"</head>"</script><meta name="robots" content="noindex">'), "page-noindex"),
         (head('<link rel="canonical" href="p%61ge#top">'), None),
         (head('<meta http-equiv="refresh" content="0; url=/new">'), "page-redirect"),
+        (in_body('<p>text</p><meta content="noindex"\nname="robots">'), "page-noindex"),
+        (in_body("""<script>'<meta name="robots" content="noindex">'</script>"""), None),
+        (in_body('<template><meta name="robots" content="noindex"></template>'), None),
+        (
+            Reply(
+                gzip.compress(head("<meta name=robots content=none>").encode()),
+                headers={"Content-Encoding": "gzip"},
+            ),
+            "page-noindex",
+        ),
         (Reply(status=500), "page-http-error"),
         (Reply(status=None), "page-http-error"),
     ],
@@ -72,10 +88,11 @@ def test_what_a_page_says(site, page, rule):
     ] * bool(rule)
 
 
-def test_a_page_is_read_only_to_the_end_of_its_head(site):
+def test_an_endless_page_is_read_only_in_part(site):
     def endless(handler):
         handler.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n" + head("<title>Page</title>").encode())
-        site.closing.wait()
+        while not site.closing.is_set():
+            handler.wfile.write(b"text " * 10_000)
 
     site["/page"] = endless
     assert checked(site, "Sitemap: @/sitemap.xml", pages="all").rules == {}

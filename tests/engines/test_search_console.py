@@ -122,6 +122,23 @@ def test_refusals_send_nothing_unless_forced(site, google, submit, fault):
     assert len(google.submitted) == 1
 
 
+@pytest.mark.parametrize(
+    ("stranger_gets", "is_sent"),
+    [
+        (Reply(status=401), False),
+        (redirect("/login", 302), False),
+        (Reply("<html>Sign in</html>"), False),
+        (Reply(status=403), True),
+    ],
+)
+@pytest.mark.parametrize("given", [{"auth": "a:b"}, {"headers": {"Authorization": "x"}}, None])
+def test_what_needs_credentials_is_not_submitted(site, submit, given, stranger_gets, is_sent):
+    content = site.routes["/sitemap.xml"]
+    site["/sitemap.xml"] = lambda h: content if "authorization" in h.seen.headers else stranger_gets
+    result = submit(**given or {"url": (site / "sitemap.xml").replace("//", "//a:b@")})
+    assert (result.sent, "without your credentials" in str(result)) == (is_sent, not is_sent)
+
+
 def test_the_command_shows_why_it_refused(site, run):
     site["/b.xml"] = Reply("", 404)
     done = run("submit", site / "sitemap.xml")

@@ -43,7 +43,7 @@ class _Handler(BaseHTTPRequestHandler):
                 reply = Reply(status=None) if reply is None else Reply(reply)
             self.send(reply)
 
-    do_PUT = do_POST = do_DELETE = do_CONNECT = do_GET
+    do_HEAD = do_PUT = do_POST = do_DELETE = do_CONNECT = do_GET
 
     def send(self, reply):
         if reply.status is None:
@@ -54,7 +54,7 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {"Content-Length": len(body), **reply.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(b"" if self.command == "HEAD" else body)
 
     def log_message(self, *_):
         pass

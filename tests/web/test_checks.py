@@ -172,3 +172,8 @@ def test_a_check_stops_at_its_limits_and_says_so(app, shop, monkeypatch, limit, 
     check = app.check(shop / "sitemap.xml", all=True)
     assert check["notice"].startswith("Stopped: the app keeps up to")
     assert not check["result"]["complete"]
+
+
+def test_the_bare_address_of_a_check_leads_to_its_first_tab(app):
+    path = f"/checks/{app.upload(urlset('https://example.com/'))['id']}"
+    assert app.send("GET", path).headers["location"] == f"{path}/sitemaps"

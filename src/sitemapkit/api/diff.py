@@ -18,7 +18,7 @@ from sitemapkit.compare.limit import RemovalLimit
 from sitemapkit.compare.snapshot import Side, is_snapshot, open_snapshot
 from sitemapkit.errors import UsageError
 from sitemapkit.extract.selection import Selection
-from sitemapkit.files import atomic_write
+from sitemapkit.files import atomic_write, refuse_to_replace
 from sitemapkit.options import Options
 from sitemapkit.protocol.schema import PAGES
 from sitemapkit.report.diff_text import diff_lines
@@ -47,6 +47,7 @@ class Diff(Comparison):
         """A path is written atomically. Without a format, its extension picks it."""
         if isinstance(file, str | os.PathLike):
             format = choose_format(DIFF_FORMATS, format, file)
+            refuse_to_replace(file, self.paths)
             with atomic_write(file) as stream:
                 self.write(stream, format)
         elif (format := choose_format(DIFF_FORMATS, format)) == "text":
@@ -131,4 +132,4 @@ def _read(pages: Urls, stack: ExitStack) -> Side:
     spill = stack.enter_context(closing(Spill(PAGES)))
     for frame in pages.frames():
         spill.add(frame)
-    return Side(spill.scan(), pages.manifest)
+    return Side(spill.scan(), pages.manifest, [sitemap.path for sitemap in pages.sitemaps])

@@ -1,10 +1,12 @@
 """`--targets FILE`: one target a line, or a table with a column of them."""
 
 import csv
+import io
 import os
 import re
 from pathlib import Path
 
+from sitemapkit.decoding import text_blocks
 from sitemapkit.errors import UsageError
 from sitemapkit.fetch.folder import read_file
 from sitemapkit.walk.targets import looks_like_domain
@@ -28,15 +30,16 @@ _MOST_BYTES = 256 * 1024 * 1024
 
 def read_targets(file: str | os.PathLike[str]) -> list[str]:
     """Blank lines and `#` comments are left out. `-` is standard input."""
-    from charset_normalizer import from_bytes
-
     if file != "-" and not Path(file).exists():
         raise UsageError(f"No such file of targets: {file}")
     data = read_file(None if file == "-" else Path(file), _MOST_BYTES)
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best()
-    if text is None or "\0" in str(text):
+    try:
+        text = b"".join(text_blocks(io.BytesIO(data), str(file), None, [])).decode()
+    except UsageError:
+        text = None
+    if text is None or "\0" in text:
         raise UsageError(f"{file} is not text. Save it as text or CSV, with one target a line")
-    lines = [line for line in str(text).splitlines() if not _is_comment(line, in_table=True)]
+    lines = [line for line in text.splitlines() if not _is_comment(line, in_table=True)]
     try:
         cells = _column(lines) or _only_cells(lines)
     except csv.Error as error:

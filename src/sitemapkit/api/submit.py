@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from sitemapkit.api.check import Report, check
+from sitemapkit.api.tree import tree
 from sitemapkit.engines.google_account import Credentials
 from sitemapkit.engines.properties import Property
 from sitemapkit.engines.search_console import Addresses, SearchConsole
 from sitemapkit.errors import UsageError
+from sitemapkit.fetch.source import REDIRECT_STATUSES
 from sitemapkit.options import Options
 from sitemapkit.protocol import addresses
 from sitemapkit.protocol.addresses import Address
@@ -65,13 +67,15 @@ def submit(
     """
     site = Property.of(property)
     calls = Addresses(site, endpoint)
-    settings = Options.of({n: value for n, value in options.items() if n not in _CHECK_ONLY})
+    reading = {name: value for name, value in options.items() if name not in _CHECK_ONLY}
+    settings = Options.of(reading)
     public = addresses.without_credentials(url.strip()).partition("#")[0]
     address = addresses.parse(public) if "://" in public else None
     if address is None:
         raise UsageError(
             f"Give the sitemap's full public URL, such as {site.root}sitemap.xml, not {public!r}"
         )
+    is_signed_in = settings.auth or settings.headers or addresses.without_credentials(url) != url
     with ExitStack() as stack:
         console = None
         if not dry_run:
@@ -80,6 +84,8 @@ def submit(
             stack.enter_context(closing(console))
         report = None if delete else check(url, progress=progress, cancel=cancel, **options)
         objections = _objections(address, site, report) if report else ()
+        if report and not objections and is_signed_in and _needs_credentials(public, reading):
+            objections = ("it cannot be read without your credentials, which Google does not have",)
         ok = force or not objections
         if cancel and cancel.is_set():
             objections, ok = ("cancelled",), False
@@ -89,6 +95,13 @@ def submit(
     return Submission(
         public, site.name, method, request, report, objections, ok, ok and not dry_run
     )
+
+
+def _needs_credentials(url: str, reading: dict[str, Any]) -> bool:
+    """A 403 proves nothing: a bot check that refuses us may let Googlebot in."""
+    bare = dict(reading, auth=None, headers=None, follow=False, max_redirects=0)
+    root = tree(url, **bare).sitemaps[0]
+    return not root.was_read and root.http_status in (200, 401, 404, *REDIRECT_STATUSES)
 
 
 def _objections(address: Address, site: Property, report: Report) -> tuple[str, ...]:

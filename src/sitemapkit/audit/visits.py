@@ -11,7 +11,7 @@ from sitemapkit.fetch.source import Request, Response
 from sitemapkit.protocol import addresses, values
 from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.defects import UnreadableError
-from sitemapkit.read.page import HEAD_BYTES, HEAD_END, PageSignals, page_signals
+from sitemapkit.read.page import PAGE_BYTES, PageSignals, page_signals
 from sitemapkit.tables import urls
 from sitemapkit.walk.prefetch import PATIENCE_SECONDS, Prefetcher
 from sitemapkit.walk.site import Site
@@ -113,7 +113,7 @@ def _visit(page: ListedPage, files: Sequence[Sitemap]) -> Visit:
     if address is None:
         return Visit(page, Address("", "/"), error=UnreadableError("invalid-url", "is no URL"))
     try:
-        request = Request(address, enough=HEAD_END, keep_bytes=HEAD_BYTES)
+        request = Request(address, is_page=True, keep_bytes=PAGE_BYTES)
         response = files[page.file].site.source.fetch(request)
         if response.cut:
             raise UnreadableError("fetch-failed", response.cut)

@@ -16,8 +16,8 @@ from sitemapkit.fetch.throttle import Throttle
 from sitemapkit.options import Options
 from sitemapkit.protocol import addresses, limits
 from sitemapkit.protocol.addresses import Address
+from sitemapkit.protocol.compression import inflate
 from sitemapkit.protocol.defects import UnreadableError
-from sitemapkit.read.compression import inflate
 from sitemapkit.walk import discovery, loading, targets
 
 GONE = (404, 410)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import polars as pl
-from lxml import etree
 
 from sitemapkit.builder import cells, xml
 from sitemapkit.protocol import extensions, limits, schema, values, vocabulary
+from sitemapkit.read.wellformed import WELL_FORMED, judge
 from sitemapkit.tables.text import map_distinct
 
 Mend = Callable[[pl.Series], pl.Series]
@@ -196,8 +196,5 @@ def _other_xml(text: str, prefix: str, shows: bool) -> str | None:
 
 
 def _is_well_formed(element: str, prefix: str) -> bool:
-    try:
-        etree.fromstring(f'<root xmlns:{prefix}="urn:x">{element}</root>')
-    except (etree.XMLSyntaxError, ValueError):
-        return False
-    return "xmlns" not in element.partition(">")[0]
+    verdict = judge(f'<root xmlns:{prefix}="urn:x">{element}</root>'.encode())
+    return verdict == WELL_FORMED and "xmlns" not in element.partition(">")[0]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from datetime import date
 from functools import lru_cache, partial
 
 import polars as pl
@@ -16,6 +17,7 @@ _TIME = (
     r"(?:[.,]\d+)?\s*(?:(?<half>[ap])\.?m\.?)?\s*(?<zone>[a-z]*(?:[+-][\d:]+)?)$"
 )
 _YEAR_LAST = r"^(\d\d?)(?:[./-] ?| )(\d\d?)(?:[./-] ?| )(\d{4}|\d\d)\b"
+_UP_TO_12 = "(?:0?[1-9]|1[0-2])"
 _YEAR_FIRST = re.compile(
     r"(\d{4}) ?[./年년-] ?(\d\d?) ?[./月월-] ?(\d\d?)(?:[.日일Z]|[+-]\d\d:\d\d)?"
     r"|(\d{4})(\d\d)(\d\d)"
@@ -42,12 +44,14 @@ _VALUE = pl.col("value")
 
 
 class OrderSurvey:
-    """Whether one column puts the day or the month first."""
+    """Whether one column puts the day, the month or a short year first."""
 
     def __init__(self, source: str) -> None:
         self._source = source
         self._proofs: dict[DateOrder, str] = {}
         self._doubt: str | None = None
+        self._may_begin_with_year = True
+        self._year_doubt: str | None = None
 
     @property
     def order(self) -> DateOrder | None:
@@ -55,7 +59,7 @@ class OrderSurvey:
 
     @property
     def in_doubt(self) -> bool:
-        return self._doubt is not None and not self._proofs
+        return bool(self._year_doubt or (self._doubt and not self._proofs))
 
     def observe(self, values: pl.Series, places: pl.Expr, rows: pl.DataFrame) -> None:
         """`places` names each of `rows`, for a message."""
@@ -81,6 +85,11 @@ class OrderSurvey:
                 self._proofs[order] = proof
         either = first.is_between(1, 12) & second.is_between(1, 12) & (first != second)
         self._doubt = self._doubt or example(either)
+        self._may_begin_with_year &= rows.select(_may_begin_with_year(_VALUE).all()).item()
+        if self._may_begin_with_year:
+            self._year_doubt = self._year_doubt or example(_may_be_recent_year_first(_VALUE))
+        else:
+            self._year_doubt = None
         if len(self._proofs) > 1:
             raise UsageError(
                 f"{self._source}: the day comes first in {self._proofs['dmy']} but second in "
@@ -88,16 +97,30 @@ class OrderSurvey:
             )
 
     def refusal(self) -> UsageError:
+        example = self._year_doubt or self._doubt
+        other = "ymd if the year" if self._year_doubt else "mdy if the month"
         return UsageError(
-            f"{self._source}: the date {self._doubt} is ambiguous, and no other settles it. "
-            "Give --date-order dmy if the day comes first, or --date-order mdy if the month does"
+            f"{self._source}: the date {example} is ambiguous, and no other settles it. "
+            f"Give --date-order dmy if the day comes first, or --date-order {other} does"
         )
 
 
+def _may_begin_with_year(value: pl.Expr) -> pl.Expr:
+    """As `26-10-15` is written in Sweden or Japan. No lastmod lies in a year to come."""
+    has_the_form = value.str.contains(rf"^\d\d[./ -]+{_UP_TO_12}[./ -]+(?:[0-2]\d|3[01])\b")
+    return has_the_form & (value.str.head(2) <= f"{date.today():%y}")
+
+
+def _may_be_recent_year_first(value: pl.Expr) -> pl.Expr:
+    ends_differ = value.str.head(2) != value.str.extract(_YEAR_LAST, 3)
+    return _may_begin_with_year(value) & (value >= "20") & ends_differ
+
+
 def without_doubtful(values: pl.Series) -> pl.Series:
-    """Null for each value whose day and month could be swapped."""
-    small = "(?:0?[1-9]|1[0-2])"
-    return values.set(values.str.contains(rf"^{small}[./ -]+{small}[./ -]").fill_null(False), None)
+    """Null for each value whose day could be taken for its month or its year."""
+    swappable = _VALUE.str.contains(rf"^{_UP_TO_12}[./ -]+{_UP_TO_12}[./ -]")
+    doubtful = swappable | _may_be_recent_year_first(_VALUE)
+    return values.set(values.to_frame("value").select(doubtful.fill_null(False)).to_series(), None)
 
 
 def typed_as_text(column: pl.Series) -> pl.Series:
@@ -190,7 +213,11 @@ def _day(text: str, order: DateOrder | None) -> str | None:
         year, month, day = filter(None, found.groups())
     elif found := re.fullmatch(_YEAR_LAST + r"\.?", text):
         day, month, year = found.groups()
-        if order == "mdy" or (order is None and int(month) > 12):
+        if order == "ymd":
+            if len(year) > 2:
+                return None
+            year, day = day.zfill(2), year
+        elif order == "mdy" or (order is None and int(month) > 12):
             day, month = month, day
     else:
         numbers = re.findall(r"\d+", text)

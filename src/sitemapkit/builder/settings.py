@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -13,7 +13,7 @@ from sitemapkit.options import Options
 from sitemapkit.protocol import limits
 from sitemapkit.protocol.addresses import Address
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class Settings:
     def __post_init__(self) -> None:
         if not isinstance(self.max_urls, int) or not 1 <= self.max_urls <= limits.MAX_ENTRIES:
             raise UsageError(f"--max-urls takes 1 to {limits.MAX_ENTRIES:,}, not {self.max_urls!r}")
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise UsageError(f"--date-order takes dmy or mdy, not {self.date_order!r}")
+        if self.date_order not in (None, *get_args(DateOrder)):
+            raise UsageError(f"--date-order takes dmy, mdy or ymd, not {self.date_order!r}")
         if unknown := sorted(self.columns.keys() - set(known_columns.FIELDS)):
             fields = ", ".join(known_columns.FIELDS)
             raise UsageError(f"--column takes FIELD=HEADER; {unknown[0]!r} is not one of {fields}")

@@ -58,8 +58,8 @@ _FORMATS = ("text", "json")
 )
 @click.option(
     "--date-order",
-    type=click.Choice(["dmy", "mdy"], case_sensitive=False),
-    help="Whether 03/04/2026 has the day or the month first. [as the column shows]",
+    type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
+    help="Whether 03/04/26 has the day, the month or the year first. [as the column shows]",
 )
 @click.option(
     "--timezone",

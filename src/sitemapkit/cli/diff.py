@@ -1,10 +1,8 @@
 """`sitemapkit diff`."""
 
-import os
 import sys
 from contextlib import ExitStack, suppress
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import click
@@ -55,7 +53,6 @@ def command(
 
     path = None if output == "-" else output
     format_name = choose_format(DIFF_FORMATS, format_name, path)
-    refuse_to_replace(path, map(Path, filter(os.path.isfile, (old, new))))
     if path is None and format_name in BINARY_FORMATS and sys.stdout.isatty():
         raise click.UsageError(f"{format_name} is not text: give -o FILE")
     # The verdict stands even if whoever reads the rows, such as `head`, stops early.
@@ -63,6 +60,7 @@ def command(
         with ProgressLine(not quiet) as line:
             result = sitemapkit.diff(old, new, progress=line, **shared.given(options))
         stack.enter_context(result)
+        refuse_to_replace(path, result.paths)
         if format_name == "text":
             lines = diff_lines(result, everything)
             while block := list(islice(lines, 10_000)):

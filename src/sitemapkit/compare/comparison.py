@@ -30,6 +30,7 @@ class Comparison:
         self, old: Side, new: Side, children: Sequence[str], limit: RemovalLimit | None
     ) -> None:
         self.old, self.new = old.manifest.beside(new.manifest), new.manifest.beside(old.manifest)
+        self.paths = [*old.paths, *new.paths]
         self.limit = limit
         self.counts = dict.fromkeys(KINDS, 0)
         self.old_pages = self.new_pages = 0

@@ -121,6 +121,8 @@ class Side(NamedTuple):
 
     rows: pl.LazyFrame
     manifest: Manifest
+    paths: Sequence[Path | None]
+    """The local files that it was read from."""
     wanted: pl.Expr | None = None
     """Which rows to compare, if not all."""
 
@@ -155,4 +157,4 @@ def open_snapshot(path: Path) -> Side:
         raise UsageError(f"{path} is damaged, or is no snapshot. {advice}") from error
     if count != manifest.rows:
         raise UsageError(f"{path} has been edited: it held {manifest.rows:,} rows. {advice}")
-    return Side(rows, manifest)
+    return Side(rows, manifest, [path])

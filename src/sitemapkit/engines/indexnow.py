@@ -15,8 +15,8 @@ from sitemapkit.fetch.throttle import Throttle
 from sitemapkit.options import Options
 from sitemapkit.protocol import addresses
 from sitemapkit.protocol.addresses import Address
+from sitemapkit.protocol.compression import inflate
 from sitemapkit.protocol.defects import UnreadableError
-from sitemapkit.read.compression import inflate
 from sitemapkit.walk.site import Site, http_error
 
 ENDPOINT = "https://api.indexnow.org/indexnow"

@@ -1,12 +1,9 @@
 """Conditional requests: a body is taken from the cache when its server says it is unchanged."""
 
-import gzip
 import hashlib
-import io
 import json
 import re
 import time
-import zlib
 from collections.abc import Mapping
 from dataclasses import replace
 from email.utils import mktime_tz, parsedate_tz
@@ -15,8 +12,12 @@ from sitemapkit.fetch.cache_store import Entry, open_store
 from sitemapkit.fetch.source import PASSING_STATUSES, Request, Response, Source
 from sitemapkit.options import Options
 from sitemapkit.protocol.addresses import Address
+from sitemapkit.protocol.compression import ENDS_EARLY, inflate
+from sitemapkit.protocol.defects import UnreadableError
 
 _KEPT_HEADERS = ("content-encoding", "content-type")
+# Part of the stored format: an upgrade, which changes the real one, must not empty the cache.
+_DEFAULT_AGENT_IN_KEYS = "sitemapkit/0.1.0"
 _NOT_MODIFIED = 304
 # A file may change again within the second that Last-Modified names, and Date is rounded too.
 _SETTLED_SECONDS = 2
@@ -40,7 +41,7 @@ class CachedSource:
         self._began = time.time() - _TICK_SECONDS
 
     def fetch(self, request: Request) -> Response:
-        if request.enough:
+        if request.is_page:
             return self._source.fetch(request)
         key = hashlib.sha256(self._asker + str(request.address).encode()).hexdigest()
         entry = self._store.load(key)
@@ -51,7 +52,7 @@ class CachedSource:
             response = self._source.fetch(conditional)
             if response.status != _NOT_MODIFIED or not entry.condition:
                 return self._kept(key, request, response)
-            if _names_another_version(response.headers, entry.condition):
+            if self._is_another_version(request, response, entry):
                 return self._kept(key, request, self._source.fetch(request))
             if request.lastmod not in (None, entry.lastmod):
                 self._store.save(key, entry._replace(lastmod=request.lastmod), self._began)
@@ -64,6 +65,14 @@ class CachedSource:
         """Whether a fresh request would have given all of it."""
         is_kept = request.keep_bytes is None or len(body) < request.keep_bytes
         return is_kept and len(body) <= self._options.max_size
+
+    def _is_another_version(self, request: Request, unmodified: Response, entry: Entry) -> bool:
+        """After a rollback a file is not modified since, and yet is not the one that we hold."""
+        if (held := entry.condition.get("if-modified-since")) is None:
+            return False
+        if "last-modified" not in unmodified.headers:
+            unmodified = self._source.fetch(replace(request, method="HEAD"))
+        return _seconds(held) != _seconds(unmodified.headers.get("last-modified"))
 
     def _is_trusted(self, entry: Entry, request: Request) -> bool:
         if not (self._options.trust_lastmod and entry.lastmod and entry.lastmod == request.lastmod):
@@ -94,7 +103,10 @@ class CachedSource:
 
 def _asker(typed: Address, options: Options) -> bytes:
     """A digest of everything but the address that may change a server's answer."""
-    public = [options.user_agent, sorted(options.url_map.items()), options.allow_private]
+    agent = (
+        _DEFAULT_AGENT_IN_KEYS if options.user_agent == Options.user_agent else options.user_agent
+    )
+    public = [agent, sorted(options.url_map.items()), options.allow_private]
     digest = hashlib.sha256(json.dumps(public).encode()).digest()
     if not (options.headers or options.auth):
         return digest
@@ -124,12 +136,6 @@ def _is_sendable(value: str) -> bool:
     return value.isascii() and value.isprintable()
 
 
-def _names_another_version(headers: Mapping[str, str], condition: Mapping[str, str]) -> bool:
-    """After a rollback a file is not modified since, and yet is not the one that we hold."""
-    held, current = condition.get("if-modified-since"), headers.get("last-modified")
-    return bool(held and current) and _seconds(held) != _seconds(current)
-
-
 def _seconds(http_date: str | None) -> int | None:
     try:
         parts = parsedate_tz(http_date or "")
@@ -140,11 +146,8 @@ def _seconds(http_date: str | None) -> int | None:
 
 def _tail(body: bytes, max_size: int) -> bytes:
     """The end of the content; nothing if its gzip is damaged."""
-    # A gzipped file may be gzipped again for the transfer.
-    for _ in range(2):
-        if body.startswith(b"\x1f\x8b"):
-            try:
-                body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(max_size)
-            except (OSError, EOFError, zlib.error):
-                return b""
-    return body[-_TAIL_BYTES:]
+    try:
+        content, defects = inflate(body, "", max_size)
+    except UnreadableError:
+        return b""
+    return b"" if ENDS_EARLY in defects else content[-_TAIL_BYTES:]

@@ -82,7 +82,7 @@ class HttpSource:
         with self._connections.transfer(address, deadline) as transfer:
             try:
                 raw = self._connections.open(
-                    "GET", address, self._headers(address, request), self._timeout
+                    request.method, address, self._headers(address, request), self._timeout
                 )
             except _NETWORK_ERRORS as error:
                 raise self._failure(error, transfer) from error
@@ -95,9 +95,7 @@ class HttpSource:
                 raw.release_conn()
 
     def _headers(self, address: Address, request: Request) -> dict[str, str]:
-        headers = {**self._public_headers, **request.headers}
-        # A body that is read only in part has to be readable as it comes.
-        headers["accept-encoding"] = "identity" if request.enough else "gzip"
+        headers = {**self._public_headers, **request.headers, "accept-encoding": "gzip"}
         if self._private_headers and addresses.is_twin(self._trusted, address.origin):
             headers.update(self._private_headers)
         # http.client writes Latin-1; this puts UTF-8 on the wire.
@@ -115,8 +113,8 @@ class HttpSource:
         response = Response(raw.status, headers=headers)
         if transfer.aborted:
             raise self._failure(None, transfer)
-        is_page = "html" in headers.get("content-type", "html").lower()
-        if not response.ok or (request.enough and not is_page):
+        is_html = "html" in headers.get("content-type", "html").lower()
+        if not response.ok or (request.is_page and not is_html):
             return response
         limit = self._options.max_size
         if request.keep_bytes is None and (raw.length_remaining or 0) > limit:
@@ -128,8 +126,6 @@ class HttpSource:
                 blocks.append(block)
                 size += len(block)
                 if request.keep_bytes is not None and size >= request.keep_bytes:
-                    break
-                if request.enough and request.enough.search(b"".join(blocks[-2:])):
                     break
                 if size > limit:
                     raise too_large(limit)

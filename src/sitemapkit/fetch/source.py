@@ -1,9 +1,8 @@
 """What the walk needs of a place that holds a site's files."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
 from sitemapkit.protocol.addresses import Address
 
@@ -17,8 +16,9 @@ class Request:
     lastmod: str | None = None
     """What the index says of this file, for a cache that is told to trust it."""
     headers: Mapping[str, str] = field(default_factory=dict)
-    enough: re.Pattern[bytes] | None = None
-    """For a page: stop reading where the body matches this, and read none that is not HTML."""
+    method: Literal["GET", "HEAD"] = "GET"
+    is_page: bool = False
+    """For a page, a body that is not HTML is left unread."""
     keep_bytes: int | None = None
     """Stop reading after this many bytes, instead of refusing a long body."""
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from sitemapkit.protocol import compression
 from sitemapkit.protocol.defects import Defect, UnreadableError
-from sitemapkit.read import compression, prolog, robots, text_list
+from sitemapkit.read import prolog, robots, text_list
 from sitemapkit.read.document import Document, Kind, Piece
 from sitemapkit.read.encoding import to_utf8
 from sitemapkit.read.xml_pieces import judge_together, xml_pieces

@@ -1,4 +1,4 @@
-"""What a web page says about being indexed: in its headers and in its head."""
+"""What a web page says about being indexed: in its headers and in its tags."""
 
 import re
 from collections.abc import Mapping
@@ -7,12 +7,13 @@ from urllib.parse import unquote
 
 from sitemapkit.protocol import addresses
 from sitemapkit.protocol.addresses import Address
-from sitemapkit.read.compression import inflate
+from sitemapkit.protocol.compression import inflate
+
+PAGE_BYTES = 2 * 1024 * 1024
 
 # Both tags, since either alone also occurs in scripts and comments.
-HEAD_END = re.compile(rb"</head>\s*(?:<!--.{0,500}?-->\s*)*<body[\s>]", re.IGNORECASE | re.DOTALL)
-HEAD_BYTES = 2 * 1024 * 1024
-
+_HEAD_END = re.compile(rb"</head>\s*(?:<!--.{0,500}?-->\s*)*<body[\s>]", re.IGNORECASE | re.DOTALL)
+_ROBOTS_TAG = re.compile(rb"<meta\s[^<>]*?(?:robots|googlebot)", re.IGNORECASE)
 _OUR_CRAWLERS = ("robots", "googlebot")
 _DIRECTIVES_WITH_VALUES = (
     "max-snippet",
@@ -40,13 +41,15 @@ class PageSignals(NamedTuple):
 
 
 def page_signals(body: bytes, headers: Mapping[str, str]) -> PageSignals:
-    """`body` may stop anywhere after the head. `headers` has its names in lower case."""
+    """`body` may stop short. `headers` has its names in lower case."""
     from selectolax.lexbor import LexborHTMLParser
 
     if "content-encoding" in headers:
-        body = inflate(body, headers["content-encoding"], 32 * HEAD_BYTES)[0]
-    end = HEAD_END.search(body)
-    page = LexborHTMLParser(body[: end.start()] if end else body)
+        body = inflate(body, headers["content-encoding"], 32 * PAGE_BYTES)[0][:PAGE_BYTES]
+    # Google obeys a robots tag in the body too, but few bodies have one to be parsed for.
+    if (end := _HEAD_END.search(body)) and not _ROBOTS_TAG.search(body, end.end()):
+        body = body[: end.start()]
+    page = LexborHTMLParser(body)
     noindex = "X-Robots-Tag" if _header_forbids(headers.get("x-robots-tag", "")) else None
     linked = _CANONICAL_HEADER.search(headers.get("link", ""))
     canonical, refresh, base = linked[1] if linked else None, None, None

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from sitemapkit.read.compression import inflate
+from sitemapkit.protocol.compression import inflate
 from sitemapkit.read.encoding import to_utf8
 
 _AROUND = 2

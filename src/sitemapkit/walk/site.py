@@ -14,8 +14,8 @@ from sitemapkit.fetch.source import Request, Response, Source
 from sitemapkit.options import Options
 from sitemapkit.protocol import addresses
 from sitemapkit.protocol.addresses import Address
+from sitemapkit.protocol.compression import inflate
 from sitemapkit.protocol.defects import UnreadableError
-from sitemapkit.read.compression import inflate
 from sitemapkit.read.robots import Declaration, Robots, parse_robots
 
 # RFC 9309 asks for five at least, and Google follows no more.

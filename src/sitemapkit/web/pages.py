@@ -7,7 +7,7 @@ from typing import Any, Literal
 from urllib.parse import urlencode
 
 from fastapi import APIRouter
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from sitemapkit.options import Options
 from sitemapkit.report.html_templates import environment
@@ -30,6 +30,11 @@ def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:
 def home(workspace: TheWorkspace) -> HTMLResponse:
     recent = [views.state(check) for check in workspace.checks]
     return page("home.html", recent=recent, defaults=Options(), most_bytes=MOST_UPLOAD_BYTES)
+
+
+@router.get("/checks/{check_id}")
+def first_tab(check: TheCheck) -> RedirectResponse:
+    return RedirectResponse(f"/checks/{check.id}/sitemaps")
 
 
 @router.get("/checks/{check_id}/source")

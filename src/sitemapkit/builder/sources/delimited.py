@@ -130,5 +130,6 @@ def _requoted(block: bytes, separator: str, source: str, first: int) -> bytes:
             writer.writerow(cells)
             first += 1
     except csv.Error as error:
-        raise UsageError(f"{source}, row {first:,}: a quote is not closed ({error})") from error
+        cause = "a quote is not closed" + ", or a cell is too long" * ("limit" in str(error))
+        raise UsageError(f"{source}, row {first:,}: {cause} ({error})") from error
     return output.getvalue().encode()

@@ -17,7 +17,7 @@ from sitemapkit.errors import UsageError
 from sitemapkit.fetch.folder import Folder
 from sitemapkit.protocol import addresses
 from sitemapkit.protocol.addresses import Address
-from sitemapkit.read.page import HEAD_BYTES, page_signals
+from sitemapkit.read.page import PAGE_BYTES, page_signals
 
 _ERROR_PAGE = re.compile(r"(?:^|/)(?:40[34]|50[0x])\.html?$|^(?:404|500)/index\.html?$")
 _PROOF_OF_OWNERSHIP = re.compile(r"(?:google|yandex_)[0-9a-f]{16}\.html")
@@ -82,7 +82,7 @@ def _url_of(
     path = path.removesuffix(".html") if settings.clean_urls else path
     address = Address(folder.base.origin, folder.base.path + url_path(path))
     with (root / file).open("rb") as stream:
-        signals = page_signals(stream.read(HEAD_BYTES), {})
+        signals = page_signals(stream.read(PAGE_BYTES), {})
     canonical = signals.other_canonical(address)
     if signals.noindex:
         remarks.left_out["noindex"] += 1

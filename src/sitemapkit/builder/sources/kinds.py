@@ -16,12 +16,12 @@ import polars as pl
 from sitemapkit.builder.settings import Settings
 from sitemapkit.builder.sources import table
 from sitemapkit.builder.sources.database import is_database_url, read_database
-from sitemapkit.builder.sources.decoding import text_blocks
 from sitemapkit.builder.sources.delimited import read_delimited
 from sitemapkit.builder.sources.json_text import read_json
 from sitemapkit.builder.sources.records import read_records
 from sitemapkit.builder.sources.table import Remarks, Table
 from sitemapkit.builder.sources.workbook import read_workbook
+from sitemapkit.decoding import text_blocks
 from sitemapkit.errors import UsageError
 from sitemapkit.read.robots import looks_like_robots
 from sitemapkit.walk import targets
@@ -118,7 +118,7 @@ class Sources:
             raise UsageError(f"{name}: the compressed data is damaged ({error})") from error
 
     def _text(self, stream: BinaryIO, name: str) -> Iterator[Table]:
-        blocks = text_blocks(stream, name, self._settings.encoding, self.remarks)
+        blocks = text_blocks(stream, name, self._settings.encoding, self.remarks.warnings)
         first = next(blocks, b"")
         blocks = chain([first], blocks)
         if _JSON.match(first):

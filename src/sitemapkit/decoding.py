@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from sitemapkit.builder.sources.table import Remarks
 from sitemapkit.errors import UsageError
 
 _BLOCK_BYTES = 8 * 1024 * 1024
@@ -16,11 +15,11 @@ _FENCE = re.compile(rb"^```\w*$", re.MULTILINE)
 
 
 def text_blocks(
-    stream: BinaryIO, source: str, encoding: str | None, remarks: Remarks
+    stream: BinaryIO, source: str, encoding: str | None, warnings: list[str]
 ) -> Iterator[bytes]:
-    """Lines end in LF, the last one too, and there is no BOM."""
+    """Lines end in LF, the last one too, and there is no BOM. A guess is added to `warnings`."""
     rest = b""
-    for block in _in_utf8(stream, source, encoding, remarks):
+    for block in _in_utf8(stream, source, encoding, warnings):
         block = rest + block
         # A closing CR may be half of a CRLF.
         end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
@@ -40,7 +39,7 @@ def _tidied(block: bytes) -> bytes:
 
 
 def _in_utf8(
-    stream: BinaryIO, source: str, encoding: str | None, remarks: Remarks
+    stream: BinaryIO, source: str, encoding: str | None, warnings: list[str]
 ) -> Iterator[bytes]:
     decoder = None
     try:
@@ -53,7 +52,7 @@ def _in_utf8(
                     if block.isascii() and encoding is None:
                         yield block
                         continue
-                encoding = encoding or _guessed(block, source, remarks)
+                encoding = encoding or _guessed(block, source, warnings)
                 decoder = codecs.getincrementaldecoder(encoding)()
             yield decoder.decode(block).encode()
         yield decoder.decode(b"", final=True).encode() if decoder else b""
@@ -63,7 +62,7 @@ def _in_utf8(
         ) from error
 
 
-def _guessed(block: bytes, source: str, remarks: Remarks) -> str:
+def _guessed(block: bytes, source: str, warnings: list[str]) -> str:
     from charset_normalizer import from_bytes
 
     matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
@@ -72,5 +71,5 @@ def _guessed(block: bytes, source: str, remarks: Remarks) -> str:
     if best is None:
         raise UsageError(f"{source}: its encoding is unknown. Save it as UTF-8, or give --encoding")
     if not best.encoding.startswith("utf"):
-        remarks.warnings.append(f"{source} was read as {best.encoding}; --encoding names another")
+        warnings.append(f"{source} was read as {best.encoding}; --encoding names another")
     return best.encoding
