@@ -1,12 +1,13 @@
 """What a case is given: sites, programs to time, and a table to write to."""
 
 import itertools
+import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -95,24 +96,35 @@ class Bench:
     def in_turns(
         self, *commands: Command, codes: tuple[int, ...] = (0,), before: Prepare = None
     ) -> list[Timing]:
-        """Each one's median run, with its highest peak. `before` is not timed.
+        """`alternating`, for commands. `before` is not timed."""
+
+        def run(command: Command, output: Path) -> Timing:
+            if before:
+                before()
+            return run_once([str(word) for word in command], output, codes)
+
+        outputs = (self.folder / "out" / f"{number}.out" for number in self._outputs)
+        return self.alternating(*(partial(run, command, next(outputs)) for command in commands))
+
+    def alternating(self, *jobs: Callable[[], Timing]) -> list[Timing]:
+        """Each one's median run, with its highest peak. What a job times, it times once a turn.
 
         They take turns, so that a change in the machine's speed meets them all alike.
         """
-        runs = {
-            self.folder / "out" / f"{next(self._outputs)}.out": list[Timing]() for _ in commands
-        }
+        runs, self._runs = self._runs, 1
+        rounds: list[list[Timing]] = []
         deadline = time.monotonic() + _ENOUGH_SECONDS
-        for _ in range(self._runs):
-            for command, (output, done) in zip(commands, runs.items(), strict=True):
-                if before:
-                    before()
-                done.append(run_once([str(word) for word in command], output, codes))
-            if time.monotonic() > deadline:
-                break
+        try:
+            while len(rounds) < runs and time.monotonic() < deadline:
+                rounds.append([job() for job in jobs])
+        finally:
+            self._runs = runs
         return [
-            sorted(done)[len(done) // 2]._replace(megabytes=max(run.megabytes for run in done))
-            for done in runs.values()
+            done[-1]._replace(
+                seconds=statistics.median(run.seconds for run in done),
+                megabytes=max(run.megabytes for run in done),
+            )
+            for done in zip(*rounds, strict=True)
         ]
 
     @cached_property

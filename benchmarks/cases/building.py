@@ -111,8 +111,10 @@ def _listed(bench: Bench, folder: Path) -> Timing:
 
 def case_build(bench: Bench) -> None:
     source, folder, peers = _csv(bench, MILLION), bench.folder / "built", bench.folder / "written"
-    theirs = bench.peer("writer_gzip.py", source, peers, SITE, before=_cleaner(peers))
-    ours = _built(bench, MILLION, source)
+    theirs, ours = bench.alternating(
+        lambda: bench.peer("writer_gzip.py", source, peers, SITE, before=_cleaner(peers)),
+        lambda: _built(bench, MILLION, source),
+    )
     bench.confirm_equal(_listed(bench, folder), _listed(bench, peers), MILLION)
     bench.versus("`build --gzip`, 1,000,000 rows", ours, PEER, theirs, 4, 500)
 
@@ -125,7 +127,10 @@ def case_build(bench: Bench) -> None:
         shutil.copytree(first, folder)
 
     changed = _source(bench, "changed.csv", MILLION, _write_changed_csv)
-    again = _built(bench, MILLION, changed, before=restore)
+    ours, again = bench.alternating(
+        lambda: _built(bench, MILLION, source),
+        lambda: _built(bench, MILLION, changed, before=restore),
+    )
     statuses = [file["status"] for file in json.loads(again.output.read_text())["files"]]
     if len(statuses) - statuses.count("kept") != 2:
         raise SystemExit(f"One changed row should change a child and the index: {statuses}")
@@ -180,5 +185,6 @@ def case_build_python(bench: Bench) -> None:
 
 
 def case_scale_build(bench: Bench) -> None:
-    small, large = (_built(bench, n, _csv(bench, n)) for n in (MILLION, 10 * MILLION))
-    scaled(bench, "`build --gzip`", small, large)
+    scaled(
+        bench, "`build --gzip`", lambda n: _built(bench, n, _csv(bench, n)), MILLION, 10 * MILLION
+    )

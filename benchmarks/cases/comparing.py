@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 from benchmarks.bench import Bench, Site
@@ -57,8 +58,10 @@ def _of_snapshots(bench: Bench, site: Site, variant: str = "same") -> Timing:
 
 def case_diff(bench: Bench) -> None:
     site = bench.large
-    urls = bench.ours("urls", site.url)
-    bench.versus("`diff`, two large snapshots", _of_snapshots(bench, site), "`urls`", urls, 1)
+    diff, urls = bench.alternating(
+        lambda: _of_snapshots(bench, site), lambda: bench.ours("urls", site.url)
+    )
+    bench.versus("`diff`, two large snapshots", diff, "`urls`", urls, 1)
     for variant in ("shuffled", "redated"):
         timing = _of_snapshots(bench, site, variant)
         bench.versus(f"`diff`, large, every page {variant}", timing, "`urls`", urls)
@@ -88,5 +91,5 @@ def case_cache(bench: Bench) -> None:
 def case_scale_diff(bench: Bench) -> None:
     huge = bench.site("huge", 200, 50_000)
     for variant, change in (("same", "3% changed"), ("redated", "every page redated")):
-        one, ten = _of_snapshots(bench, bench.large, variant), _of_snapshots(bench, huge, variant)
-        scaled(bench, f"`diff`, {change}", one, ten)
+        run = partial(_of_snapshots, bench, variant=variant)
+        scaled(bench, f"`diff`, {change}", run, bench.large, huge)

@@ -51,7 +51,9 @@ def case_small(bench: Bench) -> None:
 
 def case_tiny_children(bench: Bench) -> None:
     site = bench.site("tiny", 50_000, 2, zipped=False)
-    ours, theirs = bench.ours("urls", site.url), bench.peer("scrapy_parser.py", site.url)
+    ours, theirs = bench.in_turns(
+        bench.our_command("urls", site.url), bench.peer_command("scrapy_parser.py", site.url)
+    )
     bench.confirm_equal(ours, theirs, site.urls)
     bench.versus("`urls`, 50,000 children of 2", ours, SCRAPY, theirs)
     bench.row("`check`, 50,000 children of 2", bench.ours("check", site.url))

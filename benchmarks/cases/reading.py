@@ -53,19 +53,24 @@ def case_many(bench: Bench) -> None:
 
 def case_slow_peers(bench: Bench) -> None:
     site = bench.large
-    ours, theirs = bench.ours("urls", site.url), bench.peer("usp_urls.py", site.url)
+    ours, theirs = bench.in_turns(
+        bench.our_command("urls", site.url), bench.peer_command("usp_urls.py", site.url)
+    )
     bench.confirm_equal(ours, theirs, site.urls)
     bench.versus("`urls`, large", ours, "ultimate-sitemap-parser", theirs, 20)
-    ours, theirs = (
-        bench.ours("urls", site.url, "--format", "csv"),
-        bench.peer("advertools_csv.py", site.url),
+    ours, theirs = bench.in_turns(
+        bench.our_command("urls", site.url, "--format", "csv"),
+        bench.peer_command("advertools_csv.py", site.url),
     )
     bench.confirm_equal(ours, theirs, site.urls)
     bench.versus("`urls --format csv`, large", ours, "advertools", theirs, 12)
     verify = [bench.peer_programs / "sitemap-verify", "check", "--no-check-reachability"]
     verify += ["--max-sitemaps", "2000", "--no-show-progress"]
-    theirs = bench.time([*verify, bench.many.url], codes=(0, 1))
-    bench.versus("`check`, many", checked(bench, bench.many), "sitemap-verify", theirs, 40)
+    ours, theirs = bench.alternating(
+        lambda: checked(bench, bench.many),
+        lambda: bench.time([*verify, bench.many.url], codes=(0, 1)),
+    )
+    bench.versus("`check`, many", ours, "sitemap-verify", theirs, 40)
 
 
 def case_exports(bench: Bench) -> None:

@@ -1,43 +1,53 @@
 """Ten times the URLs, in at most eleven times the time and 1 GB, with exact results."""
 
 import json
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
 
 from benchmarks import workloads
-from benchmarks.bench import Bench
+from benchmarks.bench import Bench, Site
 from benchmarks.cases.reading import checked
 from benchmarks.measure import Timing, urls_in
 
+Size = TypeVar("Size")
 
-def scaled(bench: Bench, job: str, one: Timing, ten: Timing) -> None:
+
+def scaled(bench: Bench, job: str, run: Callable[[Size], Timing], small: Size, large: Size) -> None:
+    one, ten = bench.alternating(lambda: run(small), lambda: run(large))
     ratio = ten.seconds / one.seconds
     figure = f"{ratio:.1f}× the time of 1,000,000 ({one.seconds:.2f} s)"
     bench.row(f"{job}, 10,000,000", ten, figure, "11×, 1 GB", ratio <= 11 and ten.megabytes <= 1024)
 
 
 def case_scale_urls(bench: Bench) -> None:
+    def listed(site: Site) -> Timing:
+        timing = bench.ours("urls", site.url)
+        if urls_in(timing.output)[0] != site.urls:
+            raise SystemExit(f"{timing.output} does not hold every URL")
+        timing.output.unlink()
+        return timing
+
     sites = bench.large, bench.site("huge", 200, 50_000)
-    one, ten = (bench.ours("urls", site.url) for site in sites)
-    if urls_in(ten.output)[0] != sites[1].urls:
-        raise SystemExit(f"{ten.output} does not hold every URL")
-    scaled(bench, "`urls`", one, ten)
+    scaled(bench, "`urls`", listed, *sites)
     scaled(
-        bench, "`urls -o x.parquet`", *(bench.ours("urls", s.url, "-o", "x.parquet") for s in sites)
+        bench, "`urls -o x.parquet`", lambda s: bench.ours("urls", s.url, "-o", "x.parquet"), *sites
     )
-    scaled(bench, "`check`", *(checked(bench, site) for site in sites))
+    scaled(bench, "`check`", lambda site: checked(bench, site), *sites)
 
 
 def case_scale_hreflang(bench: Bench) -> None:
-    timings = []
-    for children in (20, 200):
+    def run(children: int) -> Timing:
         site = bench.site(f"languages-{children}", children, 50_000, ["languages"])
-        timings.append(checked(bench, site, urls=children * 49_950 + 50))
-        found = json.loads(timings[-1].output.read_text())["rules"]
+        timing = checked(bench, site, urls=children * 49_950 + 50)
+        found = json.loads(timing.output.read_text())["rules"]
         # The last two files lack their third language.
         due = {"duplicate-across-sitemaps": (children - 1) * 50, "hreflang-no-return-link": 99_900}
         if not due.items() <= found.items():
             raise SystemExit(f"check of {site.url} found {found}")
-    scaled(bench, "`check` with duplicates and hreflang", *timings)
+        return timing
+
+    scaled(bench, "`check` with duplicates and hreflang", run, 20, 200)
 
 
 def case_hundred_million(bench: Bench) -> None:

@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,6 @@ from benchmarks.measure import Timing
 
 _ANSWER_SECONDS = 0.3
 _LOAD_FACTOR = 1.2
-_ROUNDS = 3
 
 
 class _App:
@@ -85,59 +84,63 @@ def _median(rounds: list[_App], *names: str) -> Timing:
     return Timing(seconds[len(seconds) // 2], max(app.megabytes for app in rounds), Path())
 
 
-def _report_loading(bench: Bench, job: str, rounds: list[_App], site: Site) -> None:
+def _rounds(bench: Bench, job: str, site: Site, use: Callable[[_App], None]) -> list[_App]:
     """The app is running already, as it is for a user; the command has to start."""
-    ours, command = _median(rounds, "index", "all"), checked(bench, site)
+    rounds = list[_App]()
+
+    def in_the_app() -> Timing:
+        with _running(rounds) as app:
+            app.open(site)
+            use(app)
+        return _median(rounds[-1:], "index", "all")
+
+    ours, command = bench.alternating(in_the_app, lambda: checked(bench, site))
     ratio = ours.seconds / command.seconds
     figure = f"{ratio:.2f}× the time of `check` ({command.seconds:.2f} s)"
     bench.row(f"App, loading {job}", ours, figure, f"{_LOAD_FACTOR}×", ratio <= _LOAD_FACTOR)
-
-
-def _report_views(bench: Bench, job: str, rounds: list[_App]) -> None:
     for name in [name for name in rounds[0].seconds if name not in ("index", "one", "all")]:
         timing = _median(rounds, name)
         figure, met = f"{timing.seconds * 1000:.0f} ms", timing.seconds <= _ANSWER_SECONDS
         bench.row(f"App, {job}: {name}", timing, figure, f"{_ANSWER_SECONDS * 1000:.0f} ms", met)
+    return rounds
 
 
 def case_web(bench: Bench) -> None:
-    site, rounds = bench.large, list[_App]()
-    for _ in range(_ROUNDS):
-        with _running(rounds) as app:
-            app.open(site)
-            app.load("all", site.urls)
-            app.view("first page", "urls")
-            app.view("last page", "urls", offset=site.urls - 50)
-            app.view("search", "urls", q="-4242")
-            app.view("search for two words", "urls", q="a 77")
-            app.view("first sort by URL", "urls", sort="loc", descending=True)
-            app.view("first sort by lastmod", "urls", sort="lastmod")
-    _report_loading(bench, "1,000,000 URLs", rounds, site)
-    _report_views(bench, "1,000,000 URLs", rounds)
+    site = bench.large
+
+    def use(app: _App) -> None:
+        app.load("all", site.urls)
+        app.view("first page", "urls")
+        app.view("last page", "urls", offset=site.urls - 50)
+        app.view("search", "urls", q="-4242")
+        app.view("search for two words", "urls", q="a 77")
+        app.view("first sort by URL", "urls", sort="loc", descending=True)
+        app.view("first sort by lastmod", "urls", sort="lastmod")
+
+    _rounds(bench, "1,000,000 URLs", site, use)
 
 
 def case_web_small(bench: Bench) -> None:
-    site, rounds = bench.site("small", 4, 100, zipped=False), list[_App]()
-    for _ in range(_ROUNDS):
-        with _running(rounds) as app:
-            app.open(site)
-            app.load("all", site.urls)
-            app.view("first page", "urls")
-    _report_loading(bench, "5 files", rounds, site)
-    _report_views(bench, "5 files", rounds)
+    site = bench.site("small", 4, 100, zipped=False)
+
+    def use(app: _App) -> None:
+        app.load("all", site.urls)
+        app.view("first page", "urls")
+
+    _rounds(bench, "5 files", site, use)
 
 
 def case_web_children(bench: Bench) -> None:
-    site, rounds = bench.site("tiny", 50_000, 2, zipped=False), list[_App]()
+    site = bench.site("tiny", 50_000, 2, zipped=False)
     child = re.findall(r"<loc>(.*?)</loc>", (site.folder / "sitemap.xml").read_text())[25_000]
-    with _running(rounds) as app:
-        app.open(site)
+
+    def use(app: _App) -> None:
         app.view("last page", "sitemaps", offset=49_990)
         app.view("search", "sitemaps", q=child.rpartition("/")[2])
         app.load("one", 2, child)
         app.load("all", site.urls)
         app.view("URLs, when all are loaded", "urls")
+
+    rounds = _rounds(bench, "50,000 children", site, use)
     bench.row("App, 50,000 children: listing them", _median(rounds, "index"))
     bench.row("App, 50,000 children: checking one", _median(rounds, "one"))
-    _report_loading(bench, "50,000 children", rounds, site)
-    _report_views(bench, "50,000 children", rounds)
