@@ -4,12 +4,14 @@ import gzip
 from unittest import mock
 from xml.sax.saxutils import escape, quoteattr
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
 import sitemapkit
 from sitemapkit.protocol.vocabulary import NAMESPACES
+from tests.support.xml import entry, urlset
 
 SPACE = st.sampled_from(["", "", " ", "\n", "\r\n  ", "\t"])
 NOISE = st.one_of(
@@ -156,3 +158,15 @@ def test_damage_never_raises_and_is_reported_when_lxml_rejects_it(data, share, s
         # An odd name for a namespace that is never used is well formed all the same.
         assert report.sitemaps[0].defects or "not a valid URI" in str(error)
     assert report.counts["urls"] == len(list(sitemapkit.urls(damaged)))
+
+
+@pytest.mark.parametrize("piece_bytes", [1, 10**6])
+@pytest.mark.parametrize("form", ["<!-- {} -->", "<note><![CDATA[{}]]></note>"])
+def test_a_file_that_is_cut_in_a_comment_or_cdata_gives_none_of_it(form, piece_bytes):
+    hidden = form.format("<url><loc>/no</loc></url> " * 2)
+    data = urlset("/a", entry("/b", hidden), hidden, "/c").encode()
+    with in_pieces_of(piece_bytes):
+        for end in range(data.index(b"/b"), len(data), 3):
+            assert "/no" not in list(sitemapkit.urls(data[:end])), data[:end]
+        rootless = sitemapkit.urls(f"{entry('/a')}<!-- {entry('/no')}".encode())
+        assert (list(rootless), rootless.complete) == (["/a"], False)

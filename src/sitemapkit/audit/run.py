@@ -53,6 +53,9 @@ class Audit:
         ]
         gathered = {g: rows for g in self._gathers if (rows := g(scan)) is not None and len(rows)}
         visitable = visits.visitable(scan) if self._policy.pages else None
+        if len(batch.documents) == 1:
+            # A large file's digest may wait long for its turn.
+            batch.lines.count()
         return Digest(found, gathered, listed_pages(scan), batch.lines, visitable)
 
     def take(self, digest: Digest) -> None:

@@ -24,10 +24,6 @@ _NAME, _LEVEL = pl.col("name"), pl.col("level")
 _IS_ENTRY = (_NAME == "url") | (_NAME == "sitemap")
 
 
-def is_feed(piece: Piece) -> bool:
-    return piece.root.kind in ("rss", "atom")
-
-
 class Batch:
     """The pieces are all from feeds or all from sitemaps, and a file's come in their order.
 
@@ -42,7 +38,7 @@ class Batch:
         table = element_table(self._tokens, pieces)
         self.nested = table["token"].clear()
         """The entries that were written inside another element."""
-        if is_feed(pieces[0]):
+        if pieces[0].root.is_feed:
             from sitemapkit.read.feeds import as_sitemap_elements
 
             table = as_sitemap_elements(table)
@@ -150,7 +146,7 @@ class Batch:
 
     def stray_text(self, least_bytes: int) -> pl.DataFrame:
         """`slot`, `token` and `value` of the text between elements that is no entry's URL."""
-        if is_feed(self._pieces[0]) or least_bytes >= self._no_stray_text_from:
+        if self._pieces[0].root.is_feed or least_bytes >= self._no_stray_text_from:
             return pl.DataFrame()
         if (found := stray_text(self._tokens, self.elements, least_bytes)).is_empty():
             self._no_stray_text_from = least_bytes

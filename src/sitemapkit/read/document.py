@@ -74,6 +74,10 @@ class Root(NamedTuple):
     def end_tag(self) -> bytes:
         return b"</" + self.name + b">"
 
+    @property
+    def is_feed(self) -> bool:
+        return self.kind in ("rss", "atom")
+
 
 class Piece(NamedTuple):
     """A run of whole entries, well formed, on the lines that it has in its file."""

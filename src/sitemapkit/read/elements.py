@@ -89,7 +89,8 @@ def element_table(tokens: pl.DataFrame, pieces: Sequence[Piece]) -> pl.DataFrame
         odd = names.is_null()
         odd_tags = table["label"].filter(odd)
     miscased = constant(False, len(names), pl.Boolean, "miscased")
-    if len(odd_tags):
+    # A feed's elements get their names from `feeds`.
+    if len(odd_tags) and not pieces[0].root.is_feed:
         names = _with_odd_names(names, odd.arg_true(), markup.tag_names(odd_tags), miscased)
     return table.hstack([names.alias("name"), miscased])
 

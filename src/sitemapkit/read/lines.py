@@ -2,35 +2,34 @@
 
 import polars as pl
 
-from sitemapkit.caching import cached_property
-from sitemapkit.tables.rows import spread
+from sitemapkit.tables.rows import first_not_below
 
 
 class Lines:
-    """Counted when the first is asked for, which in a faultless batch is never.
+    """Counted when the first is asked for, or by `count`.
 
     `roots` is the token at which each piece begins, and `first_lines` its line in its file.
     """
 
     def __init__(self, tokens: pl.DataFrame, roots: pl.Series, first_lines: list[int]) -> None:
-        self._tokens = tokens
+        self._tokens: pl.DataFrame | None = tokens
         self._roots = roots
-        self._first_lines = first_lines
+        self._first_lines = pl.Series("line", first_lines, pl.UInt32)
+        self._breaks_before = roots.clear()
 
     def __call__(self, tokens: pl.Series) -> pl.Series:
-        return self._of_every_token.gather(tokens).alias("line")
+        self.count()
+        is_one = len(self._roots) == 1
+        pieces = slice(1) if is_one else first_not_below(self._roots, tokens + 1) - 1
+        at_roots = self._breaks_before[self._roots[pieces]]
+        return (self._breaks_before[tokens] - at_roots + self._first_lines[pieces]).alias("line")
 
-    @cached_property
-    def _of_every_token(self) -> pl.Series:
-        in_tags, breaks = (
-            column.str.count_matches("\n", literal=True) for column in self._tokens["tag", "text"]
-        )
-        breaks += in_tags
-        before = (breaks.cum_sum() - breaks).cast(pl.Int32)
-        roots = self._roots
-        shifts = pl.Series(self._first_lines, dtype=pl.Int32) - before.gather(roots)
-        before += (
-            shifts[0] if len(shifts) == 1 else spread(shifts, roots, len(before)).forward_fill()
-        )
-        lines: pl.Series = before.cast(pl.UInt32).rechunk()
-        return lines
+    def count(self) -> None:
+        """Afterwards it holds four bytes a token, and none of the batch's text."""
+        if self._tokens is not None:
+            in_tags, in_texts = (
+                column.str.count_matches("\n", literal=True)
+                for column in self._tokens["tag", "text"]
+            )
+            breaks = (in_tags + in_texts).rechunk()
+            self._breaks_before, self._tokens = breaks.cum_sum() - breaks, None

@@ -26,14 +26,10 @@ def escaped(text: pl.Expr) -> pl.Expr:
 
 def flattened(data: bytes, hidden_break: str = HIDDEN_BREAK) -> bytes:
     """XML with CDATA as escaped text, and no comments or instructions."""
-    # A search for one rare byte is far quicker than any for two.
-    openers = [b"<" + mark for mark in (b"!", b"?") if mark in data]
-    if not openers:
+    # A search for one rare byte is far quicker than any for two, of which `rfind` is the quickest.
+    if not any(mark in data and data.rfind(b"<" + mark) >= 0 for mark in (b"!", b"?")):
         return data
-    xml = pl.Series("part", [data])
-    if not any(xml.bin.contains(opener).item() for opener in openers):
-        return data
-    xml = xml.cast(pl.String)
+    xml = pl.Series("part", [data]).cast(pl.String)
     part = pl.col("part")
     parts = xml.to_frame().select(part.str.split(_OPAQUE, literal=False, inclusive=True).explode())
     halves = pl.col("halves").struct
@@ -69,8 +65,9 @@ def values(text: pl.Series) -> pl.Series:
     """Element text as a parser would give it, trimmed."""
     whole = joined(text)
     if b"&" in whole:
-        return unescaped(text).str.strip_chars(_WHITE_SPACE)
-    is_spaced = any(byte in whole for byte in _WHITE_SPACE.encode())
+        text = unescaped(text)
+    # A numeric reference may stand for white space.
+    is_spaced = any(byte in whole for byte in f"{_WHITE_SPACE}#".encode())
     return text.str.strip_chars(_WHITE_SPACE) if is_spaced else text
 
 

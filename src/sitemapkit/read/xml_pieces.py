@@ -12,6 +12,7 @@ from sitemapkit.read.wellformed import WELL_FORMED, Verdict, are_well_formed, ju
 from sitemapkit.wording import counted
 
 _OPAQUE = ((b"<!--", b"-->"), (b"<![CDATA[", b"]]>"))
+_OPAQUE_SPAN = re.compile(rb"<!--.*?(?:(-->)|\Z)|<!\[CDATA\[.*?(?:(\]\]>)|\Z)", re.DOTALL)
 _NEXT_ROOT = re.compile(rb"<(?:[\w.-]+:)?(?:urlset|sitemapindex)[\s>]")
 
 
@@ -47,7 +48,8 @@ def _body(
     """Returns the offset past the root's end tag, or None if there is none."""
     data, root, position = document.data, opening.root, opening.body_start
     closing = data.rfind(root.end_tag[:-1], position)
-    while position < (limit := len(data) if closing < 0 else closing):
+    limit = closing if closing >= 0 else _end_of_markup(data, position)
+    while position < limit:
         end = _cut(document, root, position, limit)
         body: bytes | memoryview = memoryview(data)[position:end]
         verdict = WELL_FORMED if document.sound == slice(position, end) else _judged(root, body)
@@ -85,9 +87,17 @@ def _body(
                 )
             return end
         _report_cut(document, root, lossy=False)
-    elif opening.state != "absent" or not data.rstrip().endswith(b">"):
+    elif opening.state != "absent" or limit < len(data) or not data.rstrip().endswith(b">"):
         _report_cut(document, root, lossy=True)
     return None
+
+
+def _end_of_markup(data: bytes, start: int) -> int:
+    """A file may be cut inside a comment or CDATA, where what looks like an entry is none."""
+    for found in _OPAQUE_SPAN.finditer(data, start):
+        if not (found[1] or found[2]):
+            return found.start()
+    return len(data)
 
 
 def _report_cut(document: Document, root: Root, lossy: bool) -> None:
@@ -128,8 +138,8 @@ def _cut(document: Document, root: Root, start: int, limit: int) -> int:
 def _end_tag_in(body: bytes, root: Root) -> int | None:
     if root.end_tag[:-1] not in body:
         return None
-    pattern = rb"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|(</%s\s*>)" % re.escape(root.name)
-    return next((m.start() for m in re.finditer(pattern, body, re.DOTALL) if m[1]), None)
+    pattern = _OPAQUE_SPAN.pattern + rb"|(</%s\s*>)" % re.escape(root.name)
+    return next((m.start() for m in re.finditer(pattern, body, re.DOTALL) if m[3]), None)
 
 
 def _after_root(document: Document, end: int) -> re.Match[bytes] | None:

@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import polars as pl
 
-from sitemapkit.read.batch import Batch, is_feed
+from sitemapkit.read.batch import Batch
 from sitemapkit.read.document import PIECE_BYTES, Piece
 
 Digest = TypeVar("Digest")
@@ -40,7 +40,8 @@ def read_batches(
     group: list[Piece] = []
     size = 0
     for piece in pieces:
-        if group and (is_feed(piece) != is_feed(group[0]) or size + len(piece.body) > PIECE_BYTES):
+        is_other_kind = group and piece.root.is_feed != group[0].root.is_feed
+        if is_other_kind or (group and size + len(piece.body) > PIECE_BYTES):
             yield _read(group, digest)
             group, size = [], 0
         group.append(piece)
