@@ -205,3 +205,8 @@ def test_small_files_that_are_judged_together_cannot_mend_each_other(first, seco
 
     assert defects(first) != [[]]
     assert defects(first, second) == defects(first) + defects(second)
+
+
+def test_half_a_surrogate_pair_fails_the_file_and_raises_nothing():
+    data = urlset(f"{A}+2AA-?a&b").replace("UTF-8", "utf-7").encode() + b"\xff"
+    assert read(data) == ([], [("wrong-encoding", 1)], False)

@@ -99,8 +99,8 @@ def submit(
 
 def _needs_credentials(url: str, reading: dict[str, Any]) -> bool:
     """A 403 proves nothing: a bot check that refuses us may let Googlebot in."""
-    bare = dict(reading, auth=None, headers=None, follow=False, max_redirects=0)
-    root = tree(url, **bare).sitemaps[0]
+    bare: dict[str, Any] = {"auth": None, "headers": None, "follow": False, "max_redirects": 0}
+    root = tree(url, **reading | bare).sitemaps[0]
     return not root.was_read and root.http_status in (200, 401, 404, *REDIRECT_STATUSES)
 
 

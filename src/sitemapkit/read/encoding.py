@@ -19,6 +19,7 @@ _SIGNATURES = {
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,100}?\sencoding\s*=\s*["']([\w.:-]{1,40})["']""")
 # What `surrogateescape` leaves for bytes that did not decode, after `surrogatepass`.
 _STRAY_BYTES = re.compile(rb"(\xed[\xb2\xb3].(?:\xed[\xb2\xb3].)*)", re.DOTALL)
+_OTHER_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
 def to_utf8(data: bytes) -> tuple[bytes, list[Defect]]:
@@ -37,6 +38,8 @@ def to_utf8(data: bytes) -> tuple[bytes, list[Defect]]:
     try:
         # Not final: a character that the end of a cut file splits is no stray byte.
         text = codecs.getincrementaldecoder(stated)("surrogateescape").decode(data)
+        if _OTHER_SURROGATE.search(text):
+            raise ValueError("half of a surrogate pair")
         data = _with_lf(text.encode(errors="surrogatepass"))
     except (LookupError, ValueError, TypeError, AssertionError) as error:
         raise UnreadableError("wrong-encoding", f"cannot be read as {stated}", stated, 1) from error

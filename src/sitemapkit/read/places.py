@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from itertools import accumulate, repeat
 from typing import NamedTuple
 
 import polars as pl
@@ -27,21 +26,24 @@ class Occurrences(NamedTuple):
 def replace_all(
     data: bytes, pattern: re.Pattern[bytes], replacement: Callable[[bytes], bytes], start: Place
 ) -> tuple[bytes, list[Occurrences]]:
-    """Replace what the pattern's one group matches, which must not span lines.
+    """Replace what the pattern's one group matches, which must not span lines. The rest is UTF-8.
 
     A file may need this in every entry, so the work for each match stays out of Python.
     """
     parts = pattern.split(data)
     if len(parts) == 1:
         return data, []
-    between, matches = parts[:-1:2], parts[1::2]
-    lines = accumulate(map(bytes.count, between, repeat(b"\n")), initial=start.line)
-    entries = accumulate(map(bytes.count, between, repeat(start.entry_end)), initial=start.entry)
+    between, matches = pl.Series(parts[:-1:2]).cast(pl.String), parts[1::2]
+    lines, entries = (
+        between.str.count_matches(mark, literal=True).cum_sum() + first
+        for mark, first in (("\n", start.line), (start.entry_end.decode(), start.entry))
+    )
     replacements = {match: replacement(match) for match in set(matches)}
     parts[1::2] = map(replacements.__getitem__, matches)
-    places = pl.DataFrame({"match": matches, "line": [*lines][1:], "entry": [*entries][1:]})
+    places = pl.DataFrame({"match": matches, "line": lines, "entry": entries})
     # Several in one entry on one line are one defect.
-    places = places.unique(["line", "entry"], keep="first", maintain_order=True)
+    position = pl.col("line") + pl.col("entry")
+    places = places.filter(position.ne_missing(position.shift()))
     return b"".join(parts), [
         Occurrences(_shown(match, replacements[match]), *where)
         for match, *where in places.group_by("match", maintain_order=True).all().iter_rows()

@@ -109,13 +109,14 @@ def repair(
     while verdict.fault and mends:
         fault = verdict.fault
         due = [mend for mend in mends if mend.symptom and re.search(mend.symptom, fault)]
-        for mend in mends[:] if opening.entities or not due else due:
+        before = body
+        for mend in mends[:] if opening.entities or not due else due[:1]:
             mends.remove(mend)
             body, found = replace_all(body, re.compile(mend.pattern), mend.replacement, place)
             defects.extend(
                 Defect("malformed-xml", mend.message, *where, lossy=mend.lossy) for where in found
             )
-        verdict = _judged(opening, body)
+        verdict = verdict if body is before else _judged(opening, body)
     if verdict.fault:
         body = salvage(body, opening, place, defects)
         verdict = _judged(opening, body)
