@@ -11,14 +11,12 @@ from sitemapkit.builder.fields import cleaned, mended
 from sitemapkit.builder.settings import DateOrder, Settings
 from sitemapkit.builder.sources.table import FAULT, FILE, ROW, Table
 from sitemapkit.errors import UsageError
-from sitemapkit.fetch.folder import Folder
 from sitemapkit.protocol import addresses, values
 from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.schema import EXTENSIONS
 from sitemapkit.protocol.vocabulary import PAGE_FIELDS
 from sitemapkit.tables.rows import constant
 from sitemapkit.tables.text import map_distinct, rewrite_where, starts_with
-from sitemapkit.walk.site import Site
 
 _WANTED = {
     "lastmod": "lastmod is not a date",
@@ -44,7 +42,7 @@ class Intake:
         self._site = settings.site or (known and Address(known.origin, "/"))
         self._rooted_only = settings.site is None and known != self._site
         self._origin = known.origin if known else None
-        self._scope = Site("", Folder(None, Address("", "/"), 0), settings.reading, None)
+        self._other_hosts = settings.reading.allow_hosts
         self._asked = {*settings.columns.values(), *settings.split_by}
         self._asked -= {key for key in settings.split_by if key.lower() in groups.DERIVED}
         self._headers: dict[str, None] = {}
@@ -163,7 +161,7 @@ class Intake:
         return why.fill_null(map_distinct(origins, self._why_elsewhere))
 
     def _adopt(self, origin: str) -> None:
-        if addresses.origin_of(origin) is None or self._scope.is_allowed_host(origin):
+        if addresses.origin_of(origin) is None or addresses.is_on_host(origin, self._other_hosts):
             return
         if self._origin not in (None, origin):
             raise UsageError(
@@ -174,7 +172,7 @@ class Intake:
     def _why_elsewhere(self, origin: str) -> str | None:
         if addresses.origin_of(origin) is None:
             return "the host or the port is not valid"
-        if origin == self._origin or self._scope.is_allowed_host(origin):
+        if origin == self._origin or addresses.is_on_host(origin, self._other_hosts):
             return None
         return f"not on {self._origin} (see --allow-host)"
 

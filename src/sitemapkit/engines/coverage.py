@@ -9,12 +9,10 @@ import polars as pl
 
 from sitemapkit.compare.comparison import Comparison
 from sitemapkit.errors import UsageError
-from sitemapkit.fetch.folder import Folder
 from sitemapkit.options import Options
 from sitemapkit.protocol import values
-from sitemapkit.protocol.addresses import Address
+from sitemapkit.protocol.addresses import Address, is_on_host
 from sitemapkit.tables.urls import origins, paths
-from sitemapkit.walk.site import Site
 
 _IS_VALID = values.is_readable_url(pl.col("loc"))
 
@@ -35,11 +33,11 @@ class Coverage:
                 raise UsageError(
                     "The changed pages are on several hosts: say which is yours with --base-url"
                 )
-        nowhere = Site("", Folder(None, Address("", "/"), 0), options, None)
+        allowed = () if key_file else options.allow_hosts
         self._hosts = {
             origin: _host(origin)
             for origin in met
-            if _host(origin) in hosts or (not key_file and nowhere.is_allowed_host(origin))
+            if _host(origin) in hosts or is_on_host(origin, allowed)
         }
 
     @property

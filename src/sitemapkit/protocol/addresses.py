@@ -1,11 +1,14 @@
 """Single URLs that are requested or compared. Columns of URLs are judged in `values`."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, urljoin
 
 from ada_url import URL
+
+from sitemapkit.errors import UsageError
 
 PRINTABLE_ASCII = "".join(map(chr, range(33, 127)))
 # Already as a browser would write it, apart from the origin: no dot segments, nothing to encode.
@@ -96,3 +99,21 @@ def is_twin(origin: str, other: str) -> bool:
 
 def without_credentials(text: str) -> str:
     return _USERINFO.sub("", text, count=1)
+
+
+def is_on_host(origin: str, hosts: Iterable[str]) -> bool:
+    """Each of `hosts` is as `--allow-host` takes it: with any port, unless it names one."""
+    address = Address(origin, "/")
+    port = ":443" if origin.startswith("https:") else ":80"
+    names = (address.host, address.authority, address.authority + port)
+    return not set(map(_authority_of, hosts)).isdisjoint(names)
+
+
+@lru_cache(maxsize=4096)
+def _authority_of(host: str) -> str:
+    # Under a scheme whose default port nobody uses, so that `:443` survives.
+    authority = host.rpartition("://")[2].partition("/")[0]
+    address = parse(f"http://{authority}/")
+    if address is None:
+        raise UsageError(f"--allow-host takes a host name, not {host!r}")
+    return address.authority + ":80" * authority.endswith(":80")

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from sitemapkit.protocol.defects import Defect
 from sitemapkit.read.document import Document
-from sitemapkit.read.markup import LOST, flattened
+from sitemapkit.read.markup import HIDDEN_BREAK, LOST, flattened
 from sitemapkit.read.places import replace_all
 from sitemapkit.read.prolog import Opening
 from sitemapkit.read.salvage import salvage, without_cut_entry
 from sitemapkit.read.wellformed import Verdict, judge
 
-_HIDDEN_BREAK = b"&\n;"
-# The same, in a form that libxml2 accepts and that no file has, since it is a noncharacter.
+# `HIDDEN_BREAK` in a form that libxml2 accepts and that no file has, since it is a noncharacter.
 _LEGAL_HIDDEN_BREAK = "\ufdd1\n".encode()
 _CONTROL = rb"[\x00-\x08\x0b\x0c\x0e-\x1f]"
 _CONTROL_REFERENCE = rb"&#(?:0*(?:[0-8]|1[124-9]|2[0-9]|3[01])|x0*(?i:[0-8bcef]|1[0-9a-f]));"
@@ -126,7 +125,7 @@ def repair(
     document.defects.extend(defects)
     # The test for its rare first byte is far quicker than the search.
     if _LEGAL_HIDDEN_BREAK[0] in body:
-        body = body.replace(_LEGAL_HIDDEN_BREAK, _HIDDEN_BREAK)
+        body = body.replace(_LEGAL_HIDDEN_BREAK, HIDDEN_BREAK.encode())
     return body, verdict
 
 

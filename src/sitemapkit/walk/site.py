@@ -8,7 +8,6 @@ from functools import cached_property
 from http import HTTPStatus
 from typing import NamedTuple
 
-from sitemapkit.errors import UsageError
 from sitemapkit.fetch.folder import Folder
 from sitemapkit.fetch.source import Request, Response, Source
 from sitemapkit.options import Options
@@ -69,11 +68,7 @@ class Site:
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def is_allowed_host(self, origin: str) -> bool:
-        address = Address(origin, "/")
-        port = ":443" if origin.startswith("https:") else ":80"
-        return not self._allowed.isdisjoint(
-            (address.host, address.authority, address.authority + port)
-        )
+        return addresses.is_on_host(origin, self.options.allow_hosts)
 
     def includes(self, origin: str) -> bool:
         return origin == self.origin or self.is_allowed_host(origin)
@@ -166,18 +161,6 @@ class Site:
                 request = replace(request, address=destination)
                 continue
             return fetched
-
-    @cached_property
-    def _allowed(self) -> frozenset[str]:
-        hosts = set()
-        for given in self.options.allow_hosts:
-            # Under a scheme whose default port nobody uses, so that `:443` survives.
-            authority = given.rpartition("://")[2].partition("/")[0]
-            address = addresses.parse(f"http://{authority}/")
-            if address is None:
-                raise UsageError(f"--allow-host takes a host name, not {given!r}")
-            hosts.add(address.authority + ":80" * authority.endswith(":80"))
-        return frozenset(hosts)
 
 
 def http_error(response: Response) -> UnreadableError:
