@@ -6,4 +6,5 @@
   args: [.]
   # A child cannot be judged without its index, so the whole folder is checked.
   pass_filenames: false
-  files: '(\.xml|\.xml\.gz|sitemap[^/]*\.txt|robots\.txt)$'
+  # A pattern of files would miss the commit that only deletes a child.
+  always_run: true

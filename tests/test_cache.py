@@ -236,3 +236,12 @@ def test_a_cache_that_is_a_file_is_refused(cli, site, tmp_path):
     (tmp_path / "c").write_text("")
     done = cli("urls", site / "s.xml", "--cache", "c")
     assert (done.returncode, "Cannot use c as a cache" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("to_head", [Reply(status=None), Reply(status=503), Reply(status=405)])
+def test_a_server_that_refuses_head_costs_only_a_download(site, tmp_path, to_head):
+    whole = Reply(urlset(site / "a"), headers={"Last-Modified": formatdate(LONG_AGO, usegmt=True)})
+    site["/s.xml"] = [whole, Reply(status=304), to_head, whole]
+    for _ in range(2):
+        assert list(sitemapkit.urls(site / "s.xml", cache=tmp_path)) == [site / "a"]
+    assert [request.method for request in site.requests] == ["GET", "GET", "HEAD", "GET"]

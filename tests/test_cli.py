@@ -141,3 +141,19 @@ def test_a_diff_never_replaces_the_snapshot_that_it_compares(cli, tmp_path):
         with pytest.raises(sitemapkit.UsageError, match="one of the files that were read"):
             changes.write(tmp_path / name)
     assert (tmp_path / "old.parquet").read_bytes() == before
+
+
+@pytest.mark.parametrize("target", [".", "robots.txt"])
+@pytest.mark.parametrize("command", [["urls"], ["check"], ["tree"], ["diff", "a.txt"]])
+def test_no_output_replaces_the_robots_txt_that_was_read(cli, tmp_path, command, target):
+    (tmp_path / "a.txt").write_text("https://example.com/")
+    (tmp_path / "robots.txt").write_text(line := "Sitemap: https://example.com/a.txt")
+    assert cli(*command, target, "-o", "robots.txt").returncode == 2
+    assert (tmp_path / "robots.txt").read_text() == line
+
+
+def test_a_workbook_that_cannot_be_drafted_could_not_run(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("https://example.com/")
+    done = cli("urls", "a.txt", "-o", "a.xlsx", env={"TMPDIR": str(tmp_path / "absent")})
+    assert (done.returncode, "TMPDIR" in done.stderr) == (2, True)
+    assert not (tmp_path / "a.xlsx").exists()

@@ -241,3 +241,10 @@ def test_parts_from_staging_do_not_pass_for_the_live_site(site, new_site, tmp_pa
     assert sitemapkit.urls_many([site / "s.xml"], tmp_path, url_map={site.url: staging.url}).ok
     with pytest.raises(sitemapkit.UsageError, match="'map'"):
         sitemapkit.urls_many([site / "s.xml"], tmp_path)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+@pytest.mark.parametrize("hosts", [["são.br"], ["são.br", "example.org"], ["ação.pt", "über.de"]])
+def test_a_short_list_keeps_its_letters(tmp_path, hosts, encoding):
+    (tmp_path / "t").write_bytes("\r\n".join(hosts).encode(encoding))
+    assert read_targets(tmp_path / "t") == hosts

@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import BinaryIO
 
 from sitemapkit.errors import UsageError
@@ -15,11 +16,16 @@ _FENCE = re.compile(rb"^```\w*$", re.MULTILINE)
 
 
 def text_blocks(
-    stream: BinaryIO, source: str, encoding: str | None, warnings: list[str]
+    stream: BinaryIO,
+    source: str,
+    encoding: str | None,
+    warnings: list[str],
+    candidates: Sequence[str] = _ENCODINGS,
 ) -> Iterator[bytes]:
     """Lines end in LF, the last one too, and there is no BOM. A guess is added to `warnings`."""
     rest = b""
-    for block in _in_utf8(stream, source, encoding, warnings):
+    guess = partial(_guessed, source=source, warnings=warnings, candidates=candidates)
+    for block in _in_utf8(stream, source, encoding, guess):
         block = rest + block
         # A closing CR may be half of a CRLF.
         end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
@@ -39,7 +45,7 @@ def _tidied(block: bytes) -> bytes:
 
 
 def _in_utf8(
-    stream: BinaryIO, source: str, encoding: str | None, warnings: list[str]
+    stream: BinaryIO, source: str, encoding: str | None, guess: Callable[[bytes], str]
 ) -> Iterator[bytes]:
     decoder = None
     try:
@@ -52,7 +58,7 @@ def _in_utf8(
                     if block.isascii() and encoding is None:
                         yield block
                         continue
-                encoding = encoding or _guessed(block, source, warnings)
+                encoding = encoding or guess(block)
                 decoder = codecs.getincrementaldecoder(encoding)()
             yield decoder.decode(block).encode()
         yield decoder.decode(b"", final=True).encode() if decoder else b""
@@ -62,10 +68,12 @@ def _in_utf8(
         ) from error
 
 
-def _guessed(block: bytes, source: str, warnings: list[str]) -> str:
+def _guessed(block: bytes, source: str, warnings: list[str], candidates: Sequence[str]) -> str:
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    matches = from_bytes(
+        block, cp_isolation=[*candidates], threshold=10, preemptive_behaviour=False
+    )
     # Not `best()`: it judges by prose, and ranks Shift_JIS first for the UTF-8 of /ação/.
     best = max(matches, key=lambda m: m.encoding == "utf_8" and "\0" not in str(m), default=None)
     if best is None:

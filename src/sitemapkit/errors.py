@@ -24,5 +24,5 @@ def needs_extra(extra: str, job: str) -> Iterator[None]:
     except ImportError as error:
         raise MissingExtraError(
             f"{job} needs the '{extra}' extra ({error.name} is missing). "
-            f"In a checkout of sitemapkit, run: pip install '.[{extra}]'"
+            f"Install sitemapkit again with it; in a checkout: pip install '.[{extra}]'"
         ) from error

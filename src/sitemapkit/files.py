@@ -48,5 +48,6 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def refuse_to_replace(path: str | os.PathLike[str] | None, inputs: Iterable[Path | None]) -> None:
-    if path and Path(path).is_file() and any(map(Path(path).samefile, filter(None, inputs))):
+    present = (file for file in inputs if file and file.exists())
+    if path and Path(path).is_file() and any(map(Path(path).samefile, present)):
         raise UsageError(f"Cannot write {path}: it is one of the files that were read")

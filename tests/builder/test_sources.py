@@ -266,3 +266,25 @@ def test_a_json_number_is_not_respelled_by_its_neighbours(build, out, file):
         lines = (f'{{"loc": "/{n}", "priority": {number}}}\n' for n, number in enumerate(numbers))
         build(file("a.jsonl", "".join(lines)))
         assert [page["priority"] for page in written(out).values()] == numbers
+
+
+@pytest.mark.parametrize("index", [None, "loc", "lastmod", ["loc", "type"]])
+def test_a_pandas_frame_builds_what_the_same_rows_do(tmp_path, index):
+    import pandas as pd
+
+    rows = [
+        {"loc": "/a", "lastmod": 20261015, "type": "x", "year": 1, "images": ["/i.jpg", "/j.jpg"]},
+        {"loc": "/b", "priority": 1.0},
+    ]
+    frame = pd.DataFrame(rows)
+    frame["images"] = [pd.Series(rows[0]["images"]).to_numpy(), pd.NA]
+
+    def files(source, name):
+        sitemapkit.build(source, output=tmp_path / name, base_url=SITE, split_by="type,year")
+        return {path.name: path.read_bytes() for path in (tmp_path / name).glob("sitemap-*")}
+
+    expected = files(rows, "rows")
+    assert sorted(expected) == ["sitemap-none_none.xml", "sitemap-x_1.xml"]
+    assert files(frame.set_index(index) if index else frame, "frame") == expected
+    with pytest.raises(UsageError, match="two columns are named"):
+        files(pd.concat([frame, frame["lastmod"]], axis=1), "twice")

@@ -125,7 +125,10 @@ def test_the_whole_column_settles_day_or_month(build, out):
 def test_a_short_year_that_may_come_first_is_not_guessed(build, out):
     with pytest.raises(UsageError, match=r"26-10-15 \(row 1\) is ambiguous.*--date-order ymd"):
         build(dated("26-10-15", "19/1/03"))
-    build(dated("26-10-15", "19/1/03"), date_order="ymd")
+    for with_time in ("26-10-15T10:00:00Z", "03/04/2026T10:00"):
+        with pytest.raises(UsageError, match="is ambiguous"):
+            build(dated(with_time))
+    build(dated("26-10-15", "19/1/3"), date_order="ymd")
     assert lastmods(out) == ["2026-10-15", "2019-01-03"]
     for proof in ("5-10-15", "13-10-2015", "13-10-98"):
         build(dated("26-10-15", proof))

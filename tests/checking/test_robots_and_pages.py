@@ -76,6 +76,15 @@ def in_body(html):
             ),
             "page-noindex",
         ),
+        (in_body("<noscript><p><meta name=robots content=noindex></p></noscript>"), None),
+        (in_body('<meta content="robots"><meta http-equiv="refresh" content="0; url=/a">'), None),
+        (
+            Reply(
+                head("<meta name=robots content=none>"),
+                headers={"Content-Length": 999, "Connection": "close"},
+            ),
+            "page-noindex",
+        ),
         (Reply(status=500), "page-http-error"),
         (Reply(status=None), "page-http-error"),
     ],

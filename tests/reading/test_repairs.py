@@ -210,3 +210,29 @@ def test_small_files_that_are_judged_together_cannot_mend_each_other(first, seco
 def test_half_a_surrogate_pair_fails_the_file_and_raises_nothing():
     data = urlset(f"{A}+2AA-?a&b").replace("UTF-8", "utf-7").encode() + b"\xff"
     assert read(data) == ([], [("wrong-encoding", 1)], False)
+
+
+def test_a_cut_file_keeps_the_entries_after_a_cdata_that_was_never_closed():
+    data = urlset(entry(f"{A}").replace("<loc>", "<loc><![CDATA["), B, C)
+    assert read(data[: data.index(C) + 9])[0] == [A, B]
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "<<!--\n-->url><loc>/lost</loc></url>",
+        "<url><loc>/lost<<!--\n-->/loc></url>",
+        entry(B, "<last\x01mod>2026</lastmod>"),
+        entry(B, "<prior-->ity>1</priority>"),
+        entry(B, '<a b="1" b="2">'),
+    ],
+)
+def test_a_tag_beyond_repair_costs_no_other_entry(broken):
+    urls, findings, complete = read(urlset(A, broken, C))
+    assert {A, C} <= set(urls) and "malformed-xml" in dict(findings)
+    assert len(urls) == 3 or not complete
+
+
+def test_a_second_root_is_seen_after_a_prefix_that_is_not_declared():
+    urls, findings, _ = read(urlset(entry(A, "<x:a/>")) + urlset(B))
+    assert (urls, sorted(dict(findings))) == ([A, B], ["malformed-xml", "wrong-namespace"])

@@ -14,7 +14,7 @@ from sitemapkit.audit.run import PageProgress, audited
 from sitemapkit.files import atomic_write, refuse_to_replace
 from sitemapkit.options import Options
 from sitemapkit.report.formats import CHECK_FORMATS, choose_format, render_check
-from sitemapkit.walk.sitemap import ProgressCallback
+from sitemapkit.walk.sitemap import ProgressCallback, local_files
 from sitemapkit.walk.targets import Target
 from sitemapkit.walk.walker import Walk
 
@@ -41,7 +41,7 @@ class Report(Outcome):
 
     def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Atomically. Without a format, the extension picks it."""
-        refuse_to_replace(path, (sitemap.path for sitemap in self.sitemaps))
+        refuse_to_replace(path, local_files(self.sitemaps))
         text = self.render(choose_format(CHECK_FORMATS, format, path))
         with atomic_write(path) as stream:
             stream.write(text.encode(errors="backslashreplace") + b"\n")

@@ -25,7 +25,7 @@ from sitemapkit.report.diff_text import diff_lines
 from sitemapkit.report.formats import DIFF_FORMATS, choose_format
 from sitemapkit.report.tables import write_table
 from sitemapkit.tables.spill import Spill
-from sitemapkit.walk.sitemap import ProgressCallback
+from sitemapkit.walk.sitemap import ProgressCallback, local_files
 from sitemapkit.walk.targets import Content, Served, Target, classify, flatten
 
 Targets = Target | Sequence[Target]
@@ -132,4 +132,4 @@ def _read(pages: Urls, stack: ExitStack) -> Side:
     spill = stack.enter_context(closing(Spill(PAGES)))
     for frame in pages.frames():
         spill.add(frame)
-    return Side(spill.scan(), pages.manifest, [sitemap.path for sitemap in pages.sitemaps])
+    return Side(spill.scan(), pages.manifest, list(local_files(pages.sitemaps)))

@@ -23,6 +23,8 @@ _HEADINGS = (
     "site",
     "host",
 )
+# A few host names are too little text to tell more encodings apart.
+_ENCODINGS = ("utf_8", "utf_16", "utf_32", "cp1252")
 _DELIMITERS = "\t;,|"
 _HEADING_WITHIN_LINES = 20
 _MOST_BYTES = 256 * 1024 * 1024
@@ -34,7 +36,7 @@ def read_targets(file: str | os.PathLike[str]) -> list[str]:
         raise UsageError(f"No such file of targets: {file}")
     data = read_file(None if file == "-" else Path(file), _MOST_BYTES)
     try:
-        text = b"".join(text_blocks(io.BytesIO(data), str(file), None, [])).decode()
+        text = b"".join(text_blocks(io.BytesIO(data), str(file), None, [], _ENCODINGS)).decode()
     except UsageError:
         text = None
     if text is None or "\0" in text:

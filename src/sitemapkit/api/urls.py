@@ -20,7 +20,7 @@ from sitemapkit.protocol.schema import EXTENSIONS, PAGES
 from sitemapkit.report.formats import TABLE_FORMATS, choose_format
 from sitemapkit.report.tables import write_table
 from sitemapkit.walk import targets as target_kinds
-from sitemapkit.walk.sitemap import ProgressCallback, Sitemap
+from sitemapkit.walk.sitemap import ProgressCallback, Sitemap, local_files
 from sitemapkit.walk.targets import Target
 from sitemapkit.walk.walker import Walk
 
@@ -96,7 +96,7 @@ class Urls:
         format = choose_format(TABLE_FORMATS, format, file)
         with atomic_write(file) as stream:
             self._write(stream, format)
-            refuse_to_replace(file, (sitemap.path for sitemap in self.sitemaps))
+            refuse_to_replace(file, local_files(self.sitemaps))
             if self.nothing_read:
                 raise DiscardError
 

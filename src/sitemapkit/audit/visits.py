@@ -11,7 +11,7 @@ from sitemapkit.fetch.source import Request, Response
 from sitemapkit.protocol import addresses, values
 from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.defects import UnreadableError
-from sitemapkit.read.page import PAGE_BYTES, PageSignals, page_signals
+from sitemapkit.read.page import PAGE_BYTES, PageSignals, has_whole_head, page_signals
 from sitemapkit.tables import urls
 from sitemapkit.walk.prefetch import PATIENCE_SECONDS, Prefetcher
 from sitemapkit.walk.site import Site
@@ -115,7 +115,7 @@ def _visit(page: ListedPage, files: Sequence[Sitemap]) -> Visit:
     try:
         request = Request(address, is_page=True, keep_bytes=PAGE_BYTES)
         response = files[page.file].site.source.fetch(request)
-        if response.cut:
+        if response.cut and not has_whole_head(response.body, response.headers):
             raise UnreadableError("fetch-failed", response.cut)
         signals = page_signals(response.body, response.headers) if response.ok else PageSignals()
     except UnreadableError as error:

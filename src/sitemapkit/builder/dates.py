@@ -16,7 +16,7 @@ _TIME = (
     r"(?i)^(?<day>.*?)(?:T|,?\s+(?:at\s+)?)(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d))?"
     r"(?:[.,]\d+)?\s*(?:(?<half>[ap])\.?m\.?)?\s*(?<zone>[a-z]*(?:[+-][\d:]+)?)$"
 )
-_YEAR_LAST = r"^(\d\d?)(?:[./-] ?| )(\d\d?)(?:[./-] ?| )(\d{4}|\d\d)\b"
+_YEAR_LAST = r"^(\d\d?)(?:[./-] ?| )(\d\d?)(?:[./-] ?| )(\d{4}|\d\d)(?:\D|$)"
 _UP_TO_12 = "(?:0?[1-9]|1[0-2])"
 _YEAR_FIRST = re.compile(
     r"(\d{4}) ?[./年년-] ?(\d\d?) ?[./月월-] ?(\d\d?)(?:[.日일Z]|[+-]\d\d:\d\d)?"
@@ -107,7 +107,7 @@ class OrderSurvey:
 
 def _may_begin_with_year(value: pl.Expr) -> pl.Expr:
     """As `26-10-15` is written in Sweden or Japan. No lastmod lies in a year to come."""
-    has_the_form = value.str.contains(rf"^\d\d[./ -]+{_UP_TO_12}[./ -]+(?:[0-2]\d|3[01])\b")
+    has_the_form = value.str.contains(rf"^\d\d[./ -]+{_UP_TO_12}[./ -]+(?:[0-2]\d|3[01])(?:\D|$)")
     return has_the_form & (value.str.head(2) <= f"{date.today():%y}")
 
 
@@ -211,13 +211,13 @@ def _day(text: str, order: DateOrder | None) -> str | None:
     text = unicodedata.normalize("NFKC", text)
     if found := _YEAR_FIRST.fullmatch(text):
         year, month, day = filter(None, found.groups())
-    elif found := re.fullmatch(_YEAR_LAST + r"\.?", text):
+    elif order == "ymd" and not re.search("[A-Za-z]", text):
+        if not (found := _YEAR_FIRST.fullmatch(_in_full(text[:2]) + text[2:])):
+            return None
+        year, month, day = filter(None, found.groups())
+    elif found := re.fullmatch(_YEAR_LAST, text.removesuffix(".")):
         day, month, year = found.groups()
-        if order == "ymd":
-            if len(year) > 2:
-                return None
-            year, day = day.zfill(2), year
-        elif order == "mdy" or (order is None and int(month) > 12):
+        if order == "mdy" or (order is None and int(month) > 12):
             day, month = month, day
     else:
         numbers = re.findall(r"\d+", text)
@@ -228,9 +228,11 @@ def _day(text: str, order: DateOrder | None) -> str | None:
             return None
         day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
         month = str(months[-1])
-    if len(year) == 2:
-        year = ("19" if int(year) >= 70 else "20") + year
-    return f"{year}-{int(month):02}-{int(day):02}"
+    return f"{_in_full(year)}-{int(month):02}-{int(day):02}"
+
+
+def _in_full(year: str) -> str:
+    return ("19" if year >= "70" else "20") + year if len(year) == 2 else year
 
 
 def _month(word: str) -> int | None:

@@ -116,6 +116,8 @@ class Intake:
             }
         )
         for name, wanted in _WANTED.items():
+            if name == "lastmod" and table.repairs and order is None:
+                wanted += ", or is ambiguous without --date-order"
             if rows[name].null_count() > given[name].null_count():
                 lost = rows[name].is_null() & given[name].is_not_null() & rows["why"].is_null()
                 faulty = rows.with_columns(

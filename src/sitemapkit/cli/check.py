@@ -44,6 +44,8 @@ def command(
     sitemapkit check example.com
     sitemapkit check public/ --pages all --format github
     """
+    from sitemapkit.walk.sitemap import local_files
+
     targets, folder = sites.resolve(targets, output, format_name, options)
     settings = shared.given(options, for_check=True)
     if folder:
@@ -53,7 +55,7 @@ def command(
     with suppress(BrokenPipeError), destination(output) as stream:
         with ProgressLine(not quiet) as line:
             report = sitemapkit.check(*targets, progress=line, page_progress=line.pages, **settings)
-        refuse_to_replace(output, (sitemap.path for sitemap in report.sitemaps))
+        refuse_to_replace(output, local_files(report.sitemaps))
         show(render_check(report, format_name), stream)
     if output not in (None, "-") and not (quiet and report.ok):
         say(report.summary)

@@ -37,12 +37,13 @@ def command(
     """
     from sitemapkit.report.tables import write_table
     from sitemapkit.report.tree_text import tree_lines
+    from sitemapkit.walk.sitemap import local_files
 
     format_name = choose_format(TREE_FORMATS, format_name, output)
     with destination(output) as stream:
         with ProgressLine(not quiet) as line:
             result = sitemapkit.tree(*targets, progress=line, **shared.given(options))
-        refuse_to_replace(output, (sitemap.path for sitemap in result.sitemaps))
+        refuse_to_replace(output, local_files(result.sitemaps))
         if format_name == "text":
             show("\n".join(tree_lines(result.sitemaps, condensed=not everything)), stream)
         elif format_name == "json":

@@ -71,7 +71,10 @@ class CachedSource:
         if (held := entry.condition.get("if-modified-since")) is None:
             return False
         if "last-modified" not in unmodified.headers:
-            unmodified = self._source.fetch(replace(request, method="HEAD"))
+            try:
+                unmodified = self._source.fetch(replace(request, method="HEAD"))
+            except UnreadableError:
+                return True
         return _seconds(held) != _seconds(unmodified.headers.get("last-modified"))
 
     def _is_trusted(self, entry: Entry, request: Request) -> bool:

@@ -51,7 +51,9 @@ class HttpSource:
 
     def fetch(self, request: Request) -> Response:
         address = _moved(request.address, self._map)
-        time_left, retries_left = self._options.max_time, self._options.retries
+        time_left = self._options.max_time
+        # A HEAD is only a short cut, and a GET follows if it fails.
+        retries_left = self._options.retries if request.method == "GET" else 0
         delay = _FIRST_BACKOFF_SECONDS
         while True:
             outcome: Response | UnreadableError

@@ -93,6 +93,9 @@ def _recognise(data: bytes) -> tuple[Kind, int]:
         return "robots", 0
     if text_list.looks_like_list(head):
         return "text", 0
+    if head.startswith((b"PK\x03\x04", b"PAR1")):
+        message = "a workbook, an archive or a Parquet file; `sitemapkit build` reads tables"
+        raise UnreadableError("not-a-sitemap", message)
     beginning = head.strip().partition(b"\n")[0][:60].decode(errors="replace")
     raise UnreadableError(
         "not-a-sitemap", f"neither XML nor a list of URLs: {beginning}", beginning

@@ -1,16 +1,19 @@
 """What a web page says about being indexed: in its headers and in its tags."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from sitemapkit.protocol import addresses
 from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.compression import inflate
+from sitemapkit.protocol.defects import UnreadableError
+from sitemapkit.wording import byte_size
 
 PAGE_BYTES = 2 * 1024 * 1024
 
+_MOST_INFLATED = 32 * PAGE_BYTES
 # Both tags, since either alone also occurs in scripts and comments.
 _HEAD_END = re.compile(rb"</head>\s*(?:<!--.{0,500}?-->\s*)*<body[\s>]", re.IGNORECASE | re.DOTALL)
 _ROBOTS_TAG = re.compile(rb"<meta\s[^<>]*?(?:robots|googlebot)", re.IGNORECASE)
@@ -40,35 +43,54 @@ class PageSignals(NamedTuple):
         return canonical if canonical and _comparable(canonical) != _comparable(address) else None
 
 
+def has_whole_head(body: bytes, headers: Mapping[str, str]) -> bool:
+    return _HEAD_END.search(_html(body, headers)) is not None
+
+
 def page_signals(body: bytes, headers: Mapping[str, str]) -> PageSignals:
     """`body` may stop short. `headers` has its names in lower case."""
-    from selectolax.lexbor import LexborHTMLParser
-
-    if "content-encoding" in headers:
-        body = inflate(body, headers["content-encoding"], 32 * PAGE_BYTES)[0][:PAGE_BYTES]
+    html = _html(body, headers)
+    end = _HEAD_END.search(html)
+    head = list(_tags(html[: end.start()] if end else html))
     # Google obeys a robots tag in the body too, but few bodies have one to be parsed for.
-    if (end := _HEAD_END.search(body)) and not _ROBOTS_TAG.search(body, end.end()):
-        body = body[: end.start()]
-    page = LexborHTMLParser(body)
+    everywhere = _tags(html) if end and _ROBOTS_TAG.search(html, end.end()) else head
     noindex = "X-Robots-Tag" if _header_forbids(headers.get("x-robots-tag", "")) else None
+    for tag, attributes in everywhere:
+        crawler = attributes.get("name", "").lower()
+        if tag == "meta" and crawler in _OUR_CRAWLERS and _forbids(attributes["content"]):
+            noindex = noindex or f"the {crawler} meta tag"
     linked = _CANONICAL_HEADER.search(headers.get("link", ""))
     canonical, refresh, base = linked[1] if linked else None, None, None
-    for node in page.css("meta[content], head link[href], base[href]"):
-        attributes = {name: (value or "").strip() for name, value in node.attributes.items()}
-        if node.parent and node.parent.tag == "noscript":
-            continue
-        if node.tag == "base":
+    for tag, attributes in head:
+        if tag == "base":
             base = base or attributes["href"]
-        elif node.tag == "link":
+        elif tag == "link":
             if "canonical" in attributes.get("rel", "").lower().split():
                 canonical = canonical or attributes["href"]
-        elif attributes.get("name", "").lower() in _OUR_CRAWLERS:
-            if _forbids(attributes["content"]):
-                noindex = noindex or f"the {attributes['name'].lower()} meta tag"
         elif attributes.get("http-equiv", "").lower() == "refresh":
             destination = _INSTANT_REFRESH.match(attributes["content"])
             refresh = destination[1] if destination else None
     return PageSignals(noindex, canonical, refresh, base)
+
+
+def _html(body: bytes, headers: Mapping[str, str]) -> bytes:
+    try:
+        return inflate(body, headers.get("content-encoding", ""), _MOST_INFLATED)[0][:PAGE_BYTES]
+    except UnreadableError as error:
+        if error.defect.rule != "file-too-large":
+            raise
+        message = f"the page inflates to more than {byte_size(_MOST_INFLATED)}"
+        raise UnreadableError("fetch-failed", message) from error
+
+
+def _tags(html: bytes) -> Iterator[tuple[str | None, dict[str, str]]]:
+    """Those that may carry a signal, with their attributes."""
+    from selectolax.lexbor import LexborHTMLParser
+
+    page = LexborHTMLParser(html)
+    page.strip_tags(["noscript"], recursive=True)
+    for node in page.css("meta[content], head link[href], base[href]"):
+        yield node.tag, {name: (value or "").strip() for name, value in node.attributes.items()}
 
 
 def _forbids(directives: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from sitemapkit.protocol.defects import Defect
@@ -70,6 +71,9 @@ def salvage(body: bytes, opening: Opening, place: Place, defects: list[Defect]) 
             if verdict.fault:
                 balancer = _Balancer(entry)
                 entries[number] = balancer.result
+                if judge(root.start_tag, balancer.result, root.end_tag).fault:
+                    # The extraction takes nothing that is not well formed.
+                    entries[number], balancer.lost = b"\n" * entry.count(b"\n"), True
                 message = balancer.complaint or verdict.fault
                 where = (line + balancer.line if balancer.complaint else line + verdict.line,)
                 numbers = (place.entry + number - 1 if number else None,)
@@ -82,6 +86,12 @@ def salvage(body: bytes, opening: Opening, place: Place, defects: list[Defect]) 
 
 def _local(name: bytes) -> bytes:
     return name.rpartition(b":")[2].lower()
+
+
+@lru_cache(maxsize=256)
+def _legal(name: bytes) -> bytes:
+    # In a namespace of its own, a stand-in is no unknown tag to report a second time.
+    return b"xml:damaged" if judge(b"<%s/>" % name).fault else name
 
 
 @dataclass
@@ -127,12 +137,12 @@ class _Balancer:
             if forgot_slash:
                 return
         empty = rest.endswith(b"/")
-        if judge(b"<x%s/>" % rest.removesuffix(b"/")).fault:
+        if rest and judge(b"<x%s/>" % rest.removesuffix(b"/")).fault:
             rest = respelled(rest.removesuffix(b"/").decode()).encode() + _only_breaks(tag)
             rest += b"/" * empty
         if self._open:
             self._open[-1].has_children = True
-        self._parts.append(b"<%s%s>" % (name, rest))
+        self._parts.append(b"<%s%s>" % (_legal(name), rest))
         if not empty:
             self._open.append(_Open(name, tag.start()))
 
@@ -147,7 +157,7 @@ class _Balancer:
             self._parts.append(_only_breaks(tag))
             return
         self._close_down_to(depth + 1, proven=True)
-        self._parts.append(b"</%s%s>" % (self._open.pop().name, _only_breaks(tag)))
+        self._parts.append(b"</%s%s>" % (_legal(self._open.pop().name), _only_breaks(tag)))
 
     def _close_down_to(self, depth: int, proven: bool) -> None:
         """`proven`: the entry goes on after the text, so the text was not cut."""
@@ -158,7 +168,7 @@ class _Balancer:
             if not element.has_children and not (proven and not re.search(rb"&lt;|>", text)):
                 self._parts.append(_LOST)
                 self.lost |= _local(element.name) in (*_URL_HOLDERS, *ENTRY_NAMES.values())
-            self._parts.append(b"</%s>" % element.name)
+            self._parts.append(b"</%s>" % _legal(element.name))
 
     def _text_follows(self, tag: re.Match[bytes]) -> bool:
         return bool(self._entry[tag.end() : tag.end() + 200].partition(b"<")[0].strip())

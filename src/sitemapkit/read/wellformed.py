@@ -19,6 +19,8 @@ class Verdict(NamedTuple):
     """Of the fault, counting the first line as 0."""
     undeclared: dict[str, int]
     """Prefixes that no `xmlns` declares, each with the line of its first use."""
+    is_remarked: bool = False
+    """After any lesser complaint, libxml2 is silent about what follows the root's end."""
 
 
 class _NoTree:
@@ -50,7 +52,8 @@ def judge(*parts: bytes | memoryview) -> Verdict:
             break
         if prefix := _UNDECLARED.match(entry.message):
             undeclared.setdefault(prefix[1], entry.line - 1)
-    return Verdict(fault and _INNER_LINE.sub("", fault).strip().split("\n")[0], line, undeclared)
+    fault = fault and _INNER_LINE.sub("", fault).strip().split("\n")[0]
+    return Verdict(fault, line, undeclared, len(parser.feed_error_log) > 0)
 
 
 def are_well_formed(elements: Iterable[tuple[bytes, memoryview]]) -> bool:

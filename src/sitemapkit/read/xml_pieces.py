@@ -53,13 +53,13 @@ def _body(
         end = _cut(document, root, position, limit)
         body: bytes | memoryview = memoryview(data)[position:end]
         verdict = WELL_FORMED if document.sound == slice(position, end) else _judged(root, body)
-        if verdict.fault:
+        if verdict != WELL_FORMED:
             body = bytes(body)
             if (early := _end_tag_in(body, root)) is not None:
                 closing = limit = end = position + early
                 body = body[:early]
                 verdict = _judged(root, body)
-            elif end < limit and _is_unfinished(root, body, verdict):
+            elif verdict.fault and end < limit and _is_unfinished(root, body, verdict):
                 # The end tag that it was cut at may belong to an element inside an entry.
                 whole = _judged(root, data[position:limit])
                 if not whole.fault:
@@ -95,9 +95,16 @@ def _body(
 def _end_of_markup(data: bytes, start: int) -> int:
     """A file may be cut inside a comment or CDATA, where what looks like an entry is none."""
     for found in _OPAQUE_SPAN.finditer(data, start):
-        if not (found[1] or found[2]):
+        if not (found[1] or found[2] or _lacks_only_its_closer(data, found.start())):
             return found.start()
     return len(data)
+
+
+def _lacks_only_its_closer(data: bytes, opener: int) -> bool:
+    """For CDATA whose element ends all the same: the file goes on, and a repair reads it."""
+    holder = prolog.TAG.match(data, max(data.rfind(b"<", 0, opener), 0))
+    is_cdata = data.startswith(b"<![", opener)
+    return bool(is_cdata and holder and data.find(b"</%s>" % holder["name"], opener) >= 0)
 
 
 def _report_cut(document: Document, root: Root, lossy: bool) -> None:

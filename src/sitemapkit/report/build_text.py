@@ -65,7 +65,8 @@ def _totals(build: "Build") -> str:
     text = f"{counted(build.urls, 'URL')} in {counted(len(build.children), 'sitemap')}"
     if build.duplicates:
         text += f"; {counted(build.duplicates, 'duplicate')} merged"
-    text += f". Files in {printable(str(build.folder))}: {files}"
+    compared = ", against the earlier build" * build.has_baseline
+    text += f". Files in {printable(str(build.folder))}{compared}: {files}"
     return text + (". Dry run: nothing was written" if build.dry_run else f"\nIndex: {build.url}")
 
 
@@ -80,6 +81,7 @@ def _notes(build: "Build") -> Iterator[str]:
         yield f"Columns not used: {unused} (see --column and --split-by)"
     if not build.has_baseline:
         yield (
-            "No earlier build was found, so every child is dated now. To keep the dates of "
-            f"unchanged children, keep the output folder or give --previous {build.url}"
+            "No earlier sitemapkit build was found, so every child is dated now. For later builds "
+            "to keep the dates of unchanged children, keep this folder, or publish it and give "
+            f"--previous {build.url}"
         )

@@ -1,7 +1,7 @@
 """Tables as Excel workbooks, in which every cell is text and nothing is cut off."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -29,13 +29,25 @@ def write_xlsx(frames: Iterable[pl.DataFrame], schema: pl.Schema, stream: Binary
         sheets: dict[str, Any] = {"URLs": as_text.to_frame()}
         for number, start in enumerate(range(0, table.rows, height), 1):
             sheets[f"URLs {number}" if start else "URLs"] = _records(rows.slice(start, height))
-        write_worksheets(
-            list(sheets.items()),
-            stream,
-            freeze_panes={"general": {"row": 1}},
-            bold_headers=True,
-            column_widths={"general": {name: _WIDTHS.get(name, 12) for name in schema}},
-        )
+        with _as_os_errors():
+            write_worksheets(
+                list(sheets.items()),
+                stream,
+                freeze_panes={"general": {"row": 1}},
+                bold_headers=True,
+                column_widths={"general": {name: _WIDTHS.get(name, 12) for name in schema}},
+            )
+
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """The writer reports a full or absent temporary folder by a panic, which has no class here."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ not in ("PanicException", "RuntimeError"):
+            raise
+        raise OSError(f"Cannot write the workbook: {error}. Is there room in TMPDIR?") from error
 
 
 def _records(rows: pl.LazyFrame) -> Iterator[dict[str, Any]]:

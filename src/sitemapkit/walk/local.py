@@ -60,6 +60,7 @@ def discover_file(target: Path | Content | None, options: Options) -> Start:
     if base is None and root and document and document.kind in ("sitemapindex", "robots"):
         base = infer_base(root, _listed(document), itself=path)
     site = _site(name, root, base, options, whole=False)
+    site.file = path
     base = base or UNKNOWN_BASE
     file_name = quote(path.name, errors="surrogateescape") if path else "-"
     fetched.address = Address(base.origin, base.path + file_name)

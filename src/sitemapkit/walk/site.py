@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from http import HTTPStatus
+from pathlib import Path
 from typing import NamedTuple
 
 from sitemapkit.fetch.folder import Folder
@@ -64,6 +65,8 @@ class Site:
     folder: Folder | None = None
     whole: bool = True
     """False for a file that is given alone, without its site."""
+    file: Path | None = None
+    """That file."""
     _robots: dict[str, RobotsFile] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 

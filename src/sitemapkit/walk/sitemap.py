@@ -138,3 +138,11 @@ def in_tree_order(roots: Sequence[Sitemap]) -> Iterator[Sitemap]:
         sitemap = stack.pop()
         yield sitemap
         stack.extend(reversed(sitemap.children))
+
+
+def local_files(sitemaps: Sequence[Sitemap]) -> Iterator[Path | None]:
+    """What was read from disk for these, which includes the robots.txt that named them."""
+    yield from (sitemap.path for sitemap in sitemaps)
+    for site in {sitemap.site for sitemap in sitemaps}:
+        root = site.folder.root if site.folder and site.whole else None
+        yield root / "robots.txt" if root else site.file

@@ -46,7 +46,8 @@ NO_SITEMAP_FOUND = Rule(
     "error",
     "protocol",
     reason="robots.txt names no sitemap, and none lies at the usual addresses.",
-    fix="Add a Sitemap: line with the full URL to robots.txt, or give the sitemap as the target.",
+    fix="Add a Sitemap: line with the full URL to robots.txt, or give the sitemap as the target. "
+    "If the site did not answer at all, check its address: a bare domain means https.",
     bad=ex.Example({"/robots.txt": ex.raw("User-agent: *"), "/map.xml": ex.urlset()}, ex.SITE),
     good=ex.Example(
         {"/robots.txt": ex.raw(f"Sitemap: {ex.SITE}/map.xml"), "/map.xml": ex.urlset()}, ex.SITE

@@ -88,4 +88,4 @@ PAGE_NOT_CANONICAL = Rule(
 @PAGE_NOT_CANONICAL.in_visit
 def _other_canonical(visit: Visit) -> str | None:
     canonical = None if visit.signals.refresh else visit.signals.other_canonical(visit.address)
-    return f"its canonical URL is {canonical}" if canonical else None
+    return f"names {canonical} as canonical, not itself" if canonical else None

@@ -168,7 +168,7 @@ DEVELOPMENT_HOST = Rule(
     "advice",
     reason="The folder was built for a development server. Deployed, all its URLs are on another "
     "site.",
-    fix="Build with the production base URL. Give --base-url to have this checked as an error.",
+    fix="Build with the production base URL. Give that as --base-url to make this an error.",
     bad=_folder_on("http://localhost:1313"),
     good=_folder_on(ex.SITE),
 )

@@ -18,6 +18,7 @@ from sitemapkit.builder.sources import table
 from sitemapkit.builder.sources.database import is_database_url, read_database
 from sitemapkit.builder.sources.delimited import read_delimited
 from sitemapkit.builder.sources.json_text import read_json
+from sitemapkit.builder.sources.pandas_frame import as_polars
 from sitemapkit.builder.sources.records import read_records
 from sitemapkit.builder.sources.table import Remarks, Table
 from sitemapkit.builder.sources.workbook import read_workbook
@@ -60,9 +61,7 @@ class Sources:
         if isinstance(source, list | tuple) and source and isinstance(source[0], os.PathLike):
             return chain.from_iterable(map(self.tables, source))
         if hasattr(source, "itertuples"):
-            frame = cast(Any, source)
-            rows = frame.itertuples(index=False, name=None)
-            source = (dict(zip(frame.columns, row, strict=True)) for row in rows)
+            return read_records(as_polars(source), "the DataFrame", self._url_header)
         if isinstance(source, dict) or not isinstance(source, Iterable):
             raise UsageError(
                 "A source is a path, a URL, a DataFrame or an iterable of rows, "

@@ -6,13 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from functools import partial
 from itertools import chain, groupby, islice
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
 from sitemapkit.builder.sources import table
 from sitemapkit.builder.sources.table import FAULT, Table
 from sitemapkit.protocol.vocabulary import PAGE_FIELDS
+
+# How NumPy and pandas print a value that is absent.
+_MISSING = ("nan", "NaT", "<NA>")
 
 
 def read_records(
@@ -42,8 +45,12 @@ def text_column(name: str, values: Sequence[Any]) -> pl.Series:
 def as_text(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return value
+    if getattr(value, "ndim", 0):
+        value = list(cast(Iterable[object], value))
     if isinstance(value, Mapping | list | tuple):
         return json.dumps(value, default=as_text, separators=(",", ":")) if value else None
+    if str(value) in _MISSING:
+        return None
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, datetime):
