@@ -3,7 +3,6 @@
 A change to any of them rewrites and redates every child of every site, so they stay as they are.
 """
 
-import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from xml.sax.saxutils import unescape
@@ -12,6 +11,7 @@ import polars as pl
 
 from sitemapkit.protocol import limits
 from sitemapkit.protocol.vocabulary import NAMESPACES, PAGE_FIELDS, SITEMAP
+from sitemapkit.tables.text import joined
 
 # White space is escaped too, so that each entry and each block keeps to one line.
 _REFERENCES = {
@@ -92,10 +92,8 @@ def _entries(rows: pl.DataFrame) -> bytes:
             parts.append(pl.concat_str(field))
     if rows["blocks"].count():
         parts.append(pl.col("blocks"))
-    buffer = io.BytesIO()
-    entries = rows.select(pl.concat_str(parts, ignore_nulls=True))
-    entries.write_csv(buffer, include_header=False, quote_style="never", line_terminator="</url>\n")
-    return buffer.getvalue()
+    parts.append(pl.lit("</url>\n"))
+    return joined(rows.select(pl.concat_str(parts, ignore_nulls=True)).to_series())
 
 
 def indexes(
