@@ -6,7 +6,7 @@ from sitemapkit.protocol.defects import Defect, UnreadableError, too_large
 
 ENDS_EARLY = Defect("bad-gzip", "the compressed data ends early")
 
-_MAGIC = b"\x1f\x8b"
+GZIP_MAGIC = b"\x1f\x8b"
 _NOT_OFFERED = ("br", "zstd", "compress")
 _MOST_LAYERS = 4
 _STEP_BYTES = 16 * 1024
@@ -23,10 +23,10 @@ def inflate(body: bytes, content_encoding: str, max_size: int) -> tuple[bytes, l
         )
     if coding == "deflate" and body.startswith(b"x"):
         body = _layer(body, igzip_lib.DECOMP_ZLIB, max_size, defects)
-    elif "gzip" in coding and body and not body.startswith(_MAGIC):
+    elif "gzip" in coding and body and not body.startswith(GZIP_MAGIC):
         defects.append(Defect("bad-gzip", "sent with Content-Encoding gzip, but not compressed"))
     layers = 0
-    while body.startswith(_MAGIC) and layers < _MOST_LAYERS:
+    while body.startswith(GZIP_MAGIC) and layers < _MOST_LAYERS:
         body = _layer(body, igzip_lib.DECOMP_GZIP, max_size, defects)
         layers += 1
     if layers > 1 + coding.count("gzip"):
@@ -71,7 +71,7 @@ def _members(body: bytes, flag: int, max_size: int, blocks: list[bytes]) -> byte
             if block:
                 blocks.append(block)
         position -= len(inflater.unused_data)
-        if not body.startswith(_MAGIC, position):
+        if not body.startswith(GZIP_MAGIC, position):
             return body[position:]
         # What a member leaves is copied, so many members must not each be given all the rest.
         step = _STEP_BYTES

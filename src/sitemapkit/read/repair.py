@@ -11,7 +11,7 @@ from sitemapkit.read.markup import HIDDEN_BREAK, LOST, flattened
 from sitemapkit.read.places import replace_all
 from sitemapkit.read.prolog import Opening
 from sitemapkit.read.salvage import salvage, without_cut_entry
-from sitemapkit.read.wellformed import Verdict, judge
+from sitemapkit.read.wellformed import Verdict, judge_within
 
 # `HIDDEN_BREAK` in a form that libxml2 accepts and that no file has, since it is a noncharacter.
 _LEGAL_HIDDEN_BREAK = "\ufdd1\n".encode()
@@ -104,7 +104,7 @@ def repair(
         names = b"|".join(map(re.escape, opening.entities - {b"amp", b"lt", b"gt"}))
         message = "an entity of the DOCTYPE, which is never expanded; its value is left out"
         mends.insert(0, _Mend("", message, rb"(&(?:%s);)" % names, lambda _: LOST.encode(), True))
-    verdict = first if body is written else _judged(opening, body)
+    verdict = first if body is written else judge_within(root, body)
     while verdict.fault and mends:
         fault = verdict.fault
         due = [mend for mend in mends if mend.symptom and re.search(mend.symptom, fault)]
@@ -115,10 +115,10 @@ def repair(
             defects.extend(
                 Defect("malformed-xml", mend.message, *where, lossy=mend.lossy) for where in found
             )
-        verdict = verdict if body is before else _judged(opening, body)
+        verdict = verdict if body is before else judge_within(root, body)
     if verdict.fault:
         body = salvage(body, opening, place, defects)
-        verdict = _judged(opening, body)
+        verdict = judge_within(root, body)
     elif first.fault and not defects and not at_cut:
         # It lay in a comment or an instruction, and went with it.
         defects.append(Defect("malformed-xml", first.fault, None, (place.line + first.line,)))
@@ -127,7 +127,3 @@ def repair(
     if _LEGAL_HIDDEN_BREAK[0] in body:
         body = body.replace(_LEGAL_HIDDEN_BREAK, HIDDEN_BREAK.encode())
     return body, verdict
-
-
-def _judged(opening: Opening, body: bytes) -> Verdict:
-    return judge(opening.root.start_tag, body, opening.root.end_tag)

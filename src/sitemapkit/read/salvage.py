@@ -6,14 +6,15 @@ from functools import lru_cache
 from itertools import pairwise
 
 from sitemapkit.protocol.defects import Defect
+from sitemapkit.protocol.vocabulary import PAGE_FIELDS
 from sitemapkit.read.document import Root
 from sitemapkit.read.markup import LOST, respelled
 from sitemapkit.read.places import Place
 from sitemapkit.read.prolog import ENTRY_NAMES, TAG, Opening
-from sitemapkit.read.wellformed import judge
+from sitemapkit.read.wellformed import judge, judge_within
 
 _LOST = LOST.encode()
-_FIELDS = (b"loc", b"lastmod", b"changefreq", b"priority")
+_FIELDS = tuple(name.encode() for name in PAGE_FIELDS)
 _URL_HOLDERS = (b"loc", b"link")
 _FRAME = re.compile(rb"</?(?:[\w.-]+:)?(?:urlset|sitemapindex|rss|channel|feed)(?:\s[^<>]*)?>")
 _GROUP = 64
@@ -63,15 +64,15 @@ def salvage(body: bytes, opening: Opening, place: Place, defects: list[Defect]) 
     line = place.line
     for first in range(0, len(entries), _GROUP):
         group = b"".join(entries[first : first + _GROUP])
-        if not judge(root.start_tag, group, root.end_tag).fault:
+        if not judge_within(root, group).fault:
             line += group.count(b"\n")
             continue
         for number, entry in enumerate(entries[first : first + _GROUP], first):
-            verdict = judge(root.start_tag, entry.rstrip(), root.end_tag)
+            verdict = judge_within(root, entry.rstrip())
             if verdict.fault:
                 balancer = _Balancer(entry)
                 entries[number] = balancer.result
-                if judge(root.start_tag, balancer.result, root.end_tag).fault:
+                if judge_within(root, balancer.result).fault:
                     # The extraction takes nothing that is not well formed.
                     entries[number], balancer.lost = b"\n" * entry.count(b"\n"), True
                 message = balancer.complaint or verdict.fault

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from sitemapkit.read.document import Root
+
 _UNDECLARED = re.compile(r"Namespace prefix (\S+)")
 # libxml2 counts these lines from the start of what it was fed, which is not the file's.
 _INNER_LINE = re.compile(r",? line \d+(?:, column \d+)?")
@@ -54,6 +56,10 @@ def judge(*parts: bytes | memoryview) -> Verdict:
             undeclared.setdefault(prefix[1], entry.line - 1)
     fault = fault and _INNER_LINE.sub("", fault).strip().split("\n")[0]
     return Verdict(fault, line, undeclared, len(parser.feed_error_log) > 0)
+
+
+def judge_within(root: Root, body: bytes | memoryview) -> Verdict:
+    return judge(root.start_tag, body, root.end_tag)
 
 
 def are_well_formed(elements: Iterable[tuple[bytes, memoryview]]) -> bool:

@@ -8,7 +8,7 @@ from sitemapkit.protocol.defects import Defect
 from sitemapkit.read import prolog
 from sitemapkit.read.document import PIECE_BYTES, Document, Piece, Root
 from sitemapkit.read.prolog import Opening
-from sitemapkit.read.wellformed import WELL_FORMED, Verdict, are_well_formed, judge
+from sitemapkit.read.wellformed import WELL_FORMED, Verdict, are_well_formed, judge, judge_within
 from sitemapkit.wording import counted
 
 _OPAQUE = ((b"<!--", b"-->"), (b"<![CDATA[", b"]]>"))
@@ -52,16 +52,18 @@ def _body(
     while position < limit:
         end = _cut(document, root, position, limit)
         body: bytes | memoryview = memoryview(data)[position:end]
-        verdict = WELL_FORMED if document.sound == slice(position, end) else _judged(root, body)
+        verdict = (
+            WELL_FORMED if document.sound == slice(position, end) else judge_within(root, body)
+        )
         if verdict != WELL_FORMED:
             body = bytes(body)
             if (early := _end_tag_in(body, root)) is not None:
                 closing = limit = end = position + early
                 body = body[:early]
-                verdict = _judged(root, body)
+                verdict = judge_within(root, body)
             elif verdict.fault and end < limit and _is_unfinished(root, body, verdict):
                 # The end tag that it was cut at may belong to an element inside an entry.
-                whole = _judged(root, data[position:limit])
+                whole = judge_within(root, data[position:limit])
                 if not whole.fault:
                     end, body, verdict = limit, data[position:limit], whole
         # Without an end tag, even well-formed text may be half a URL.
@@ -113,14 +115,10 @@ def _report_cut(document: Document, root: Root, lossy: bool) -> None:
     document.report_cut(Defect("malformed-xml", message, None, (line,), lossy=lossy))
 
 
-def _judged(root: Root, body: bytes | memoryview) -> Verdict:
-    return judge(root.start_tag, body, root.end_tag)
-
-
 def _is_unfinished(root: Root, body: bytes, verdict: Verdict) -> bool:
     """Whether the only fault shows at the very end."""
     last_line = body.count(b"\n")
-    return verdict.line >= last_line and _judged(root, body + b"\n").line > last_line
+    return verdict.line >= last_line and judge_within(root, body + b"\n").line > last_line
 
 
 def _cut(document: Document, root: Root, start: int, limit: int) -> int:

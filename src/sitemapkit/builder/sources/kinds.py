@@ -24,12 +24,12 @@ from sitemapkit.builder.sources.table import Remarks, Table
 from sitemapkit.builder.sources.workbook import read_workbook
 from sitemapkit.decoding import text_blocks
 from sitemapkit.errors import UsageError
+from sitemapkit.protocol.compression import GZIP_MAGIC
 from sitemapkit.read.robots import looks_like_robots
 from sitemapkit.walk import targets
 
 Source = str | os.PathLike[str] | bytes | pl.DataFrame | pl.LazyFrame | Iterable[Any]
 
-_GZIP = b"\x1f\x8b"
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*<")
 # After a comment too, so that it is refused as JSON and not as a list of bad URLs.
@@ -98,11 +98,11 @@ class Sources:
             is_zipped = False
             # Some servers compress a .gz file again.
             for _ in range(2):
-                if stream.peek(2).startswith(_GZIP):
+                if stream.peek(2).startswith(GZIP_MAGIC):
                     # Without a mode it asks the stream, and a GzipFile answers with a number.
                     stream, is_zipped = gzip.GzipFile(fileobj=stream, mode="rb"), True
             head = stream.peek(4096)
-            if head.startswith(_GZIP):
+            if head.startswith(GZIP_MAGIC):
                 raise UsageError(f"{name}: it is gzipped more than twice. Unpack it first")
             if head.startswith(b"PAR1"):
                 whole = path if path and not is_zipped else io.BytesIO(stream.read())
