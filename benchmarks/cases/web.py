@@ -84,9 +84,7 @@ def _median(rounds: list[_App], *names: str) -> Timing:
     return Timing(seconds[len(seconds) // 2], max(app.megabytes for app in rounds), Path())
 
 
-def _rounds(
-    bench: Bench, job: str, site: Site, use: Callable[[_App], None], factor: float = 0
-) -> list[_App]:
+def _rounds(bench: Bench, job: str, site: Site, use: Callable[[_App], None]) -> list[_App]:
     """The app is running already, as it is for a user; the command has to start."""
     rounds = list[_App]()
 
@@ -99,9 +97,7 @@ def _rounds(
     ours, command = bench.alternating(in_the_app, lambda: checked(bench, site))
     ratio = ours.seconds / command.seconds
     figure = f"{ratio:.2f}× the time of `check` ({command.seconds:.2f} s)"
-    bench.row(
-        f"App, loading {job}", ours, figure, f"{factor}×" * bool(factor), ratio <= (factor or ratio)
-    )
+    bench.row(f"App, loading {job}", ours, figure, f"{_LOAD_FACTOR}×", ratio <= _LOAD_FACTOR)
     for name in [name for name in rounds[0].seconds if name not in ("index", "one", "all")]:
         timing = _median(rounds, name)
         figure, met = f"{timing.seconds * 1000:.0f} ms", timing.seconds <= _ANSWER_SECONDS
@@ -121,7 +117,7 @@ def case_web(bench: Bench) -> None:
         app.view("first sort by URL", "urls", sort="loc", descending=True)
         app.view("first sort by lastmod", "urls", sort="lastmod")
 
-    _rounds(bench, "1,000,000 URLs", site, use, _LOAD_FACTOR)
+    _rounds(bench, "1,000,000 URLs", site, use)
 
 
 def case_web_small(bench: Bench) -> None:
