@@ -5,12 +5,12 @@ is too large by the second bit, and so on. A child thus depends on no row outsid
 """
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from html import unescape
 from typing import NamedTuple
-from xml.sax.saxutils import unescape
 
 import polars as pl
 from isal.isal_zlib import crc32
@@ -27,6 +27,7 @@ _SHELVES = 1 << _SHELF_BITS
 # About this much is merged and split at once.
 _BUCKET_BYTES = 40 * 1024 * 1024
 _RENDERED_ROWS = 10_000
+_HASHED_ROWS = 4096
 _WEIGHTS = ("count", "bytes", "news")
 
 
@@ -56,8 +57,11 @@ class Children(NamedTuple):
 
 def stable_hash(urls: pl.Series) -> pl.Series:
     """CRC-32 times 2654435761, modulo 2**32. It decides what is published, so it never changes."""
-    sums = pl.Series(list(map(crc32, urls.cast(pl.Binary).to_list())), dtype=pl.UInt64)
-    return (sums * 2_654_435_761 & 0xFFFF_FFFF).cast(pl.UInt32)
+    sums: list[int] = []
+    # A few at a time, so that their memory is used again and other threads get the GIL.
+    for start in range(0, len(urls), _HASHED_ROWS):
+        sums += map(crc32, urls.slice(start, _HASHED_ROWS).cast(pl.Binary).to_list())
+    return (pl.Series(sums, dtype=pl.UInt64) * 2_654_435_761 & 0xFFFF_FFFF).cast(pl.UInt32)
 
 
 class Partition:
@@ -69,16 +73,16 @@ class Partition:
         self._limits = (max_urls, xml.room_for_entries(), limits.MAX_NEWS)
         self._by_hash = Shelves()
         self._worker = ThreadPoolExecutor(1)
-        self._shelving: Future[None] | None = None
+        self._shelving: deque[Future[None]] = deque()
 
     def add(self, rows: pl.DataFrame) -> None:
         """The work is done on another thread, while the caller reads on."""
-        self._wait()
+        self._wait(leaving=1)
         if len(rows):
-            self._shelving = self._worker.submit(self._shelve, rows)
+            self._shelving.append(self._worker.submit(self._shelve, rows))
 
     def children(self) -> Iterator[Children]:
-        self._wait()
+        self._wait(leaving=0)
         depth = min((self._by_hash.bytes // _BUCKET_BYTES).bit_length(), _SHELF_BITS)
         width = _SHELVES >> depth
         totals = []
@@ -112,9 +116,9 @@ class Partition:
         self._worker.shutdown()
         self._by_hash.close()
 
-    def _wait(self) -> None:
-        if self._shelving:
-            self._shelving.result()
+    def _wait(self, leaving: int) -> None:
+        while len(self._shelving) > leaving:
+            self._shelving.popleft().result()
 
     def _shelve(self, rows: pl.DataFrame) -> None:
         """From here on `loc` is escaped, so that its size is known."""

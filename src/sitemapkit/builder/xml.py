@@ -5,7 +5,7 @@ A change to any of them rewrites and redates every child of every site, so they 
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from xml.sax.saxutils import unescape
+from html import unescape
 
 import polars as pl
 
@@ -118,14 +118,10 @@ def indexes(
 def listed(index: bytes) -> dict[str, str | None]:
     """What `indexes` was given for this one."""
     found = _LISTING.findall(index.decode(errors="replace"))
-    return {_unescaped(url): date or None for url, date in found}
+    return {unescape(url): date or None for url, date in found}
 
 
 def sealed(index: bytes) -> dict[tuple[str, str], str]:
     """The dates that were written with a digest, by URL and digest."""
     found = _SEALED.findall(index.decode(errors="replace"))
-    return {(_unescaped(url), digest): date for url, date, digest in found}
-
-
-def _unescaped(url: str) -> str:
-    return unescape(url, {"&apos;": "'"})
+    return {(unescape(url), digest): date for url, date, digest in found}

@@ -20,6 +20,7 @@ from sitemapkit.read.text_list import URL_LINE
 from sitemapkit.tables.rows import constant, equals_previous, rows_at, rows_where, spread
 from sitemapkit.tables.text import map_distinct, rewrite_where, starts_with
 
+_SCHEMES = ("https://", "http://")
 _NAME, _LEVEL = pl.col("name"), pl.col("level")
 _IS_ENTRY = (_NAME == "url") | (_NAME == "sitemap")
 
@@ -119,8 +120,9 @@ class Batch:
             links = links.with_columns(
                 links["state"].set(written.str.contains(markup.LOST), "lost")
             )
-        full = starts_with(written, "https://")
-        full = full if full.all() else full | starts_with(written, "http://")
+        usual, other = sorted(_SCHEMES, key=str(written.first()).startswith, reverse=True)
+        full = starts_with(written, usual)
+        full = full if full.all() else full | starts_with(written, other)
         if full.all() and links["state"].null_count() == len(links):
             return links.hstack([written.alias("loc")])
         return self._with_odd_urls(links, full)

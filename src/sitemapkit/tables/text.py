@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from sitemapkit.errors import UsageError
+from sitemapkit.tables.rows import constant
 
 
 def rewrite_where(
@@ -24,8 +25,18 @@ def rewrite_where(
 
 
 def starts_with(column: pl.Series, prefix: str) -> pl.Series:
-    """Two comparisons, which unlike `str.starts_with` need no other thread."""
+    """Comparisons, which unlike `str.starts_with` need no other thread."""
+    if all_start_with(column, prefix):
+        return constant(True, len(column), pl.Boolean)
     return (column >= prefix) & (column < prefix[:-1] + chr(ord(prefix[-1]) + 1))
+
+
+def all_start_with(column: pl.Series, prefix: str) -> bool:
+    """They do if the least and the greatest do."""
+    return not column.has_nulls() and all(
+        isinstance(end := find(), str) and end.startswith(prefix)
+        for find in (column.min, column.max)
+    )
 
 
 def joined(column: pl.Series, separator: str = "") -> bytes:

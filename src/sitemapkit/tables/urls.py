@@ -9,7 +9,7 @@ import polars as pl
 from sitemapkit.protocol import values
 from sitemapkit.protocol.addresses import PRINTABLE_ASCII, origin_of
 from sitemapkit.tables.rows import constant
-from sitemapkit.tables.text import map_distinct, replace_matches, rewrite_where
+from sitemapkit.tables.text import all_start_with, map_distinct, replace_matches, rewrite_where
 
 _UNRESERVED = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
 _URL = pl.col("url")
@@ -39,7 +39,7 @@ def paths(urls: pl.Series, usual: str) -> pl.Series:
 
 def by_origin(rows: pl.DataFrame, usual: str) -> Iterator[tuple[str, pl.DataFrame]]:
     """The rows for each origin that their `loc` has."""
-    if rows["loc"].str.starts_with(f"{usual}/").all():
+    if all_start_with(rows["loc"], f"{usual}/"):
         yield usual, rows
         return
     placed = rows.with_columns(origins(rows["loc"], usual)).drop_nulls("origin")

@@ -7,6 +7,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -112,7 +113,9 @@ class Sources:
             elif _MARKUP.match(head) or (name.endswith("robots.txt") and looks_like_robots(head)):
                 yield from self._tree(path or targets.Content(stream.read(), name))
             else:
-                yield from self._text(stream, name)
+                tables = self._text(stream, name)
+                # A pipe may never answer, and the thread that waits for it could not be stopped.
+                yield from _read_ahead(tables) if path else tables
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise UsageError(f"{name}: the compressed data is damaged ({error})") from error
 
@@ -136,3 +139,12 @@ class Sources:
         from sitemapkit.builder.sources.tree import read_tree
 
         return read_tree(target, self._settings.reading, self.remarks)
+
+
+def _read_ahead(tables: Iterator[Table]) -> Iterator[Table]:
+    """The next table is parsed while the caller judges this one."""
+    with ThreadPoolExecutor(1) as worker:
+        coming = worker.submit(next, tables, None)
+        while (ready := coming.result()) is not None:
+            coming = worker.submit(next, tables, None)
+            yield ready
