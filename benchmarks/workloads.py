@@ -123,6 +123,7 @@ SPELLINGS: dict[str, Callable[[Page], str]] = {
     "news": _news,
     "one-repair": lambda p: _entry(p, f"{p.loc}?a=1&b=2" if p.number % 10_000 == 7 else None),
     "all-repairs": lambda p: _entry(p, f"{p.loc}?a=1&b=2"),
+    "unclosed": lambda p: _entry(p).replace("</lastmod>", ""),
     "bad-dates": lambda p: _entry(p, date="15/10/2026"),
     "relative": lambda p: _entry(p, f"/{p.slug}"),
     "duplicates": lambda p: _entry(page(p.base, p.number % 50_000)),

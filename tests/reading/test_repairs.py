@@ -236,3 +236,77 @@ def test_a_tag_beyond_repair_costs_no_other_entry(broken):
 def test_a_second_root_is_seen_after_a_prefix_that_is_not_declared():
     urls, findings, _ = read(urlset(entry(A, "<x:a/>")) + urlset(B))
     assert (urls, sorted(dict(findings))) == ([A, B], ["malformed-xml", "wrong-namespace"])
+
+
+def _whole_entry(number):
+    page = f"{A}{number}?x=%b&amp;y={'z' * number}"
+    links = "".join(
+        f'\n<xhtml:link rel="alternate" hreflang="{code}" href="{page}{code}"/>'
+        for code in ("de", "fr")
+    )
+    image = f"<image:image><image:loc>{page}.jpg</image:loc>\n<image:title>It's {number}"
+    image += "</image:title></image:image>"
+    return entry(page, f"{links}\n<lastmod>2026-10-{number % 28 + 1:02}</lastmod>{image}")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("</loc>", ""),
+        ("</loc>", "<loc>"),
+        ("</loc>", "</Loc>"),
+        ("</lastmod>", ""),
+        ("</image:loc>", ""),
+        ("</image:image>", ""),
+        ("</url>", ""),
+        ('"/>', '">'),
+    ],
+)
+def test_a_fault_of_the_template_costs_no_value_and_is_found_in_each_entry(right, wrong):
+    whole = urlset(*map(_whole_entry, range(150)))
+    result = sitemapkit.urls(whole.replace(right, wrong).encode())
+    expected = sitemapkit.urls(whole.encode()).to_polars().drop("sitemap")
+    assert result.to_polars().drop("sitemap").equals(expected)
+    assert result.complete
+    lines = [line for defect in result.sitemaps[0].defects for line in defect.lines]
+    assert [(line - 3) // 5 for line in lines] == list(range(150))
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        f"<url><lo<c>{B}</loc_></url>",
+        f"<url><lastmod>2026</lastmod></ur:l>\n<ur l><loc>{B}</loc></url>",
+        f"<url><loc>{A}</loc><lastmod><![CDATA[2026</lastmod></url><url><loc>{B}</loc><la]]></url>",
+        f"<!-- old pages\n{entry(B)}<!-- new pages -->",
+    ],
+)
+def test_a_url_that_damage_hides_makes_the_result_incomplete(broken):
+    urls, findings, complete = read(urlset(A, broken, C))
+    assert (urls, complete) == ([A, C], False)
+    assert "malformed-xml" in dict(findings)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "<url><loc><![CDATA[{}]]></loc></url>",
+        "<url><loc>{}</loc><lastmod><![CDATA[2026-10-15]]></lastmod></url>",
+    ],
+)
+def test_cdata_that_the_next_entry_closes_costs_neither_entry(template):
+    entries = [template.format(url) for url in (A, B, C)]
+    entries[1] = entries[1].replace("]]>", "")
+    assert read(urlset(*entries)) == ([A, B, C], [("malformed-xml", 4)], True)
+
+
+def test_cdata_may_hold_its_own_opener():
+    assert read(urlset(entry(A, "<x:a xmlns:x='urn:x'><![CDATA[<![CDATA[]]></x:a>"))) == (
+        [A],
+        [],
+        True,
+    )
+
+
+def test_an_entry_that_was_commented_out_is_no_loss_in_a_damaged_file():
+    assert read(urlset(f"{A}?a&b", f"<!-- {entry(B)} --><!-- x -->"))[::2] == ([f"{A}?a&b"], True)

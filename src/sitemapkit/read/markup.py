@@ -10,6 +10,7 @@ from sitemapkit.tables.text import joined, map_distinct, rewrite_where
 HIDDEN_BREAK = "&\n;"
 # A noncharacter that a repair leaves in a value that cannot be trusted. The value is withheld.
 LOST = "\ufdd0"
+OPAQUE_SPAN = re.compile(rb"<!--.*?(?:(-->)|\Z)|<!\[CDATA\[.*?(?:(\]\]>)|\Z)", re.DOTALL)
 
 _WHITE_SPACE = " \t\r\n"
 _ATTRIBUTE = re.compile(

@@ -10,12 +10,14 @@ from sitemapkit.read.document import Document
 from sitemapkit.read.markup import HIDDEN_BREAK, LOST, flattened
 from sitemapkit.read.places import replace_all
 from sitemapkit.read.prolog import Opening
+from sitemapkit.read.run_on import without_run_ons
 from sitemapkit.read.salvage import salvage, without_cut_entry
 from sitemapkit.read.wellformed import Verdict, judge_within
 
 # `HIDDEN_BREAK` in a form that libxml2 accepts and that no file has, since it is a noncharacter.
 _LEGAL_HIDDEN_BREAK = "\ufdd1\n".encode()
-_CONTROL = rb"[\x00-\x08\x0b\x0c\x0e-\x1f]"
+_CONTROLS = bytes(code for code in range(0x20) if code not in b"\t\n\r")
+_CONTROL = b"[%s]" % re.escape(_CONTROLS)
 _CONTROL_REFERENCE = rb"&#(?:0*(?:[0-8]|1[124-9]|2[0-9]|3[01])|x0*(?i:[0-8bcef]|1[0-9a-f]));"
 
 
@@ -26,6 +28,8 @@ class _Mend(NamedTuple):
     pattern: bytes
     replacement: Callable[[bytes], bytes]
     lossy: bool = False
+    needs: bytes = b""
+    """Every match has one of these bytes, which are looked for far sooner than the pattern."""
 
 
 def _html_entity(reference: bytes) -> bytes:
@@ -66,6 +70,7 @@ _MENDS = (
         rb"((?<=[> \t\n])(?:%s|%s)++|(?:%s|%s)++(?=[< \t\n]|\Z))"
         % ((_CONTROL, _CONTROL_REFERENCE) * 2),
         lambda _: b"",
+        needs=_CONTROLS + b"#",
     ),
     # Inside a word it may be part of a URL, and dropping it would make another URL.
     _Mend(
@@ -73,6 +78,7 @@ _MENDS = (
         "a character that XML forbids; it is kept percent-encoded",
         rb"(%s+|\xef\xbf[\xbe\xbf])" % _CONTROL,
         _percent_encoded,
+        needs=_CONTROLS + b"\xef",
     ),
     _Mend(
         _CHARACTER,
@@ -83,7 +89,9 @@ _MENDS = (
         rb"|1[2-9]\d{5}|[2-9]\d{6}|[1-9]\d{7,}));)" % _CONTROL_REFERENCE,
         _numeric_reference,
     ),
-    _Mend("", "half of a CDATA section", rb"(<!\[CDATA\[|\]\]>(?=\s*</))", lambda _: b""),
+    _Mend(
+        "", "half of a CDATA section", rb"(<!\[CDATA\[|\]\]>(?=\s*</))", lambda _: b"", needs=b"[]"
+    ),
     _Mend("", "]]> outside a CDATA section", rb"(\]\]>)", lambda _: b"]]&gt;"),
     _Mend("", "an end tag without its >", rb"(</[\w:]++)(?=\s*<)", lambda tag: tag + b">"),
     _Mend("", "a bare < (write &lt;)", rb"(<)(?!/?[A-Za-z_\x80-\xff][^<>]*+>)", lambda _: b"&lt;"),
@@ -95,8 +103,9 @@ def repair(
 ) -> tuple[bytes, Verdict]:
     """A well-formed body and the verdict on it. What was mended goes to the defects."""
     root, place = opening.root, document.place(offset)
-    defects: list[Defect] = []
-    written, body = body, flattened(body, _LEGAL_HIDDEN_BREAK.decode())
+    written = body
+    body, defects = without_run_ons(written, place)
+    body = flattened(body, _LEGAL_HIDDEN_BREAK.decode())
     if at_cut:
         body = without_cut_entry(body, root)
     mends = list(_MENDS)
@@ -111,6 +120,8 @@ def repair(
         before = body
         for mend in mends[:] if opening.entities or not due else due[:1]:
             mends.remove(mend)
+            if mend.needs and not any(byte in body for byte in mend.needs):
+                continue
             body, found = replace_all(body, re.compile(mend.pattern), mend.replacement, place)
             defects.extend(
                 Defect("malformed-xml", mend.message, *where, lossy=mend.lossy) for where in found
@@ -119,7 +130,7 @@ def repair(
     if verdict.fault:
         body = salvage(body, opening, place, defects)
         verdict = judge_within(root, body)
-    elif first.fault and not defects and not at_cut:
+    if first.fault and not defects and not at_cut:
         # It lay in a comment or an instruction, and went with it.
         defects.append(Defect("malformed-xml", first.fault, None, (place.line + first.line,)))
     document.defects.extend(defects)

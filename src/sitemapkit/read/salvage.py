@@ -1,23 +1,36 @@
 """Keep what is whole in entries whose tags do not match, without moving any line."""
 
 import re
-from dataclasses import dataclass
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from itertools import pairwise
+from typing import NamedTuple
 
 from sitemapkit.protocol.defects import Defect
-from sitemapkit.protocol.vocabulary import PAGE_FIELDS
+from sitemapkit.read.balancer import FRAME, URL_HOLDERS, Balancer, local_name, only_breaks
 from sitemapkit.read.document import Root
-from sitemapkit.read.markup import LOST, respelled
 from sitemapkit.read.places import Place
 from sitemapkit.read.prolog import ENTRY_NAMES, TAG, Opening
-from sitemapkit.read.wellformed import judge, judge_within
+from sitemapkit.read.wellformed import judge_within
 
-_LOST = LOST.encode()
-_FIELDS = tuple(name.encode() for name in PAGE_FIELDS)
-_URL_HOLDERS = (b"loc", b"link")
-_FRAME = re.compile(rb"</?(?:[\w.-]+:)?(?:urlset|sitemapindex|rss|channel|feed)(?:\s[^<>]*)?>")
 _GROUP = 64
+_SHAPES_KEPT = 1024
+# Text that has no bearing on how an entry is mended. An entry without it is its shape.
+_PLAIN = rb"""(?:[^\n<>&"'\]]++|&amp;)++"""
+_VALUE = re.compile(rb"""(>\s*+|="(?=(?:%s)"))(%s)""" % (_PLAIN, _PLAIN))
+# A noncharacter, which XML allows in text and in attribute values, and nowhere else.
+_GAP = "\ufdd2".encode()
+
+
+class _Mended(NamedTuple):
+    parts: list[bytes]
+    """The entry, split at its gaps."""
+    message: str
+    line: int
+    """Counting the entry's first as 0."""
+    lost: bool
+    has_url: bool
 
 
 def _entry_start(root: Root) -> re.Pattern[bytes]:
@@ -26,13 +39,9 @@ def _entry_start(root: Root) -> re.Pattern[bytes]:
     return re.compile(rb"<%s(?i:%s)(?:\s[^<>]*)?>" % (prefix, names))
 
 
-def _only_breaks(match: re.Match[bytes]) -> bytes:
-    return b"\n" * match[0].count(b"\n")
-
-
 def without_cut_entry(body: bytes, root: Root) -> bytes:
     """End a cut body at the last field that is whole, and close that field's entry."""
-    body = _FRAME.sub(_only_breaks, body) if root.kind == "rss" or b"<urlset" in body else body
+    body = FRAME.sub(only_breaks, body) if root.kind == "rss" or b"<urlset" in body else body
     starts = [match.start() for match in _entry_start(root).finditer(body)]
     start = starts[-1] if starts else len(body)
     open_names: list[bytes] = []
@@ -46,8 +55,8 @@ def without_cut_entry(body: bytes, root: Root) -> bytes:
         if not open_names:
             return body[: tag.end()]
         if len(open_names) == 1:
-            kept, has_url = tag.end(), has_url or _local(tag["name"]) in _URL_HOLDERS
-    if len(open_names) == 2 and _local(open_names[1]) == b"loc":
+            kept, has_url = tag.end(), has_url or local_name(tag["name"]) in URL_HOLDERS
+    if len(open_names) == 2 and local_name(open_names[1]) == b"loc":
         # The start of its end tag shows that the URL is whole.
         end_tag, last = b"</%s>" % open_names[1], body.rfind(b"</")
         if last > tag.start() and end_tag.startswith(body[last:].rstrip()):
@@ -58,122 +67,70 @@ def without_cut_entry(body: bytes, root: Root) -> bytes:
 def salvage(body: bytes, opening: Opening, place: Place, defects: list[Defect]) -> bytes:
     root = opening.root
     if root.kind == "rss" or opening.state == "absent":
-        body = _FRAME.sub(_only_breaks, body)
+        body = FRAME.sub(only_breaks, body)
     starts = [0, *(match.start() for match in _entry_start(root).finditer(body)), len(body)]
     entries = [body[start:end] for start, end in pairwise(starts)]
-    line = place.line
-    for first in range(0, len(entries), _GROUP):
-        group = b"".join(entries[first : first + _GROUP])
-        if not judge_within(root, group).fault:
-            line += group.count(b"\n")
-            continue
-        for number, entry in enumerate(entries[first : first + _GROUP], first):
-            verdict = judge_within(root, entry.rstrip())
-            if verdict.fault:
-                balancer = _Balancer(entry)
-                entries[number] = balancer.result
-                if judge_within(root, balancer.result).fault:
-                    # The extraction takes nothing that is not well formed.
-                    entries[number], balancer.lost = b"\n" * entry.count(b"\n"), True
-                message = balancer.complaint or verdict.fault
-                where = (line + balancer.line if balancer.complaint else line + verdict.line,)
-                numbers = (place.entry + number - 1 if number else None,)
-                defects.append(
-                    Defect("malformed-xml", message, None, where, numbers, balancer.lost)
-                )
-            line += entry.count(b"\n")
+    # A template repeats its fault in every entry, so each shape is mended once.
+    mend = lru_cache(_SHAPES_KEPT)(partial(_mended, root))
+    found: dict[tuple[str, bool], tuple[list[int], list[int | None]]] = defaultdict(
+        lambda: ([], [])
+    )
+    for number, line in _suspects(entries, root, place.line):
+        entry = entries[number]
+        entries[number], mended = _by_shape(entry, mend)
+        if mended:
+            lost = mended.lost or (not mended.has_url and number > 0 and b"://" in entry)
+            lines, numbers = found[mended.message, lost]
+            lines.append(line + mended.line)
+            numbers.append(place.entry + number - 1 if number else None)
+    defects.extend(
+        Defect("malformed-xml", message, None, *where, lossy=lost)
+        for (message, lost), where in found.items()
+    )
     return b"".join(entries)
 
 
-def _local(name: bytes) -> bytes:
-    return name.rpartition(b":")[2].lower()
+def _suspects(entries: list[bytes], root: Root, line: int) -> Iterator[tuple[int, int]]:
+    """The position and the line of each entry in a group that has a fault."""
+    for first in range(0, len(entries), _GROUP):
+        group = entries[first : first + _GROUP]
+        if not judge_within(root, joined := b"".join(group)).fault:
+            line += joined.count(b"\n")
+            continue
+        for number, entry in enumerate(group, first):
+            yield number, line
+            line += entry.count(b"\n")
 
 
-@lru_cache(maxsize=256)
-def _legal(name: bytes) -> bytes:
-    # In a namespace of its own, a stand-in is no unknown tag to report a second time.
-    return b"xml:damaged" if judge(b"<%s/>" % name).fault else name
+def _by_shape(
+    entry: bytes, mend: Callable[[bytes], _Mended | None]
+) -> tuple[bytes, _Mended | None]:
+    shape = _VALUE.split(entry)
+    values = shape[2::3]
+    shape[2::3] = [_GAP] * len(values)
+    if (mended := mend(b"".join(shape))) is None:
+        return entry, None
+    if len(mended.parts) != len(values) + 1:
+        # Some went with what could not be mended, and there is no telling which.
+        mended = mend(entry)
+        return (_GAP.join(mended.parts) if mended else entry), mended
+    filled = mended.parts + values
+    filled[::2], filled[1::2] = mended.parts, values
+    return b"".join(filled), mended
 
 
-@dataclass
-class _Open:
-    name: bytes
-    offset: int
-    has_children: bool = False
-
-
-class _Balancer:
-    """Closes what one entry leaves open, and drops the end tags that close nothing."""
-
-    def __init__(self, entry: bytes) -> None:
-        self.lost = False
-        self.complaint: str | None = None
-        self.line = 0
-        self._entry = entry
-        self._parts: list[bytes] = []
-        self._open: list[_Open] = []
-        position = 0
-        for tag in TAG.finditer(entry):
-            self._parts.append(entry[position : tag.start()])
-            position = tag.end()
-            if _FRAME.fullmatch(tag[0]):
-                self._complain(f"a stray <{_local(tag['name']).decode()}> tag", tag.start())
-                self._close_down_to(0, proven=False)
-                self._parts.append(_only_breaks(tag))
-            elif tag["end"]:
-                self._end(tag)
-            else:
-                self._start(tag)
-        self._parts.append(entry[position:])
-        self._close_down_to(0, proven=False)
-        self.result = b"".join(self._parts)
-
-    def _start(self, tag: re.Match[bytes]) -> None:
-        name, rest = tag["name"], tag["rest"]
-        if self._open and _local(self._open[-1].name) in _FIELDS and _local(name) in _FIELDS:
-            forgot_slash = self._open[-1].name == name and not self._text_follows(tag)
-            self._close_down_to(
-                len(self._open) - 1, proven=forgot_slash or name != self._open[-1].name
-            )
-            if forgot_slash:
-                return
-        empty = rest.endswith(b"/")
-        if rest and judge(b"<x%s/>" % rest.removesuffix(b"/")).fault:
-            rest = respelled(rest.removesuffix(b"/").decode()).encode() + _only_breaks(tag)
-            rest += b"/" * empty
-        if self._open:
-            self._open[-1].has_children = True
-        self._parts.append(b"<%s%s>" % (_legal(name), rest))
-        if not empty:
-            self._open.append(_Open(name, tag.start()))
-
-    def _end(self, tag: re.Match[bytes]) -> None:
-        name = tag["name"]
-        # Within a bound: an entry may hold any number of tags that are never closed.
-        nearest = range(len(self._open) - 1, max(len(self._open) - _GROUP, 0) - 1, -1)
-        depth = next((i for i in nearest if self._open[i].name.lower() == name.lower()), None)
-        if depth is None:
-            self._complain(f"</{name.decode()}> closes nothing", tag.start())
-            self.lost |= name.lower() in _URL_HOLDERS
-            self._parts.append(_only_breaks(tag))
-            return
-        self._close_down_to(depth + 1, proven=True)
-        self._parts.append(b"</%s%s>" % (_legal(self._open.pop().name), _only_breaks(tag)))
-
-    def _close_down_to(self, depth: int, proven: bool) -> None:
-        """`proven`: the entry goes on after the text, so the text was not cut."""
-        while len(self._open) > depth:
-            element = self._open.pop()
-            self._complain(f"<{element.name.decode()}> is never closed", element.offset)
-            text = self._parts[-1]
-            if not element.has_children and not (proven and not re.search(rb"&lt;|>", text)):
-                self._parts.append(_LOST)
-                self.lost |= _local(element.name) in (*_URL_HOLDERS, *ENTRY_NAMES.values())
-            self._parts.append(b"</%s>" % _legal(element.name))
-
-    def _text_follows(self, tag: re.Match[bytes]) -> bool:
-        return bool(self._entry[tag.end() : tag.end() + 200].partition(b"<")[0].strip())
-
-    def _complain(self, message: str, offset: int) -> None:
-        if self.complaint is None:
-            self.complaint, self.line = message, self._entry.count(b"\n", 0, offset)
+def _mended(root: Root, entry: bytes) -> _Mended | None:
+    """None for an entry that is well formed."""
+    verdict = judge_within(root, entry.rstrip())
+    if not verdict.fault:
+        return None
+    balancer = Balancer(entry)
+    result, lost = balancer.result, balancer.lost
+    if judge_within(root, result).fault:
+        # The extraction takes nothing that is not well formed.
+        result, lost = b"\n" * entry.count(b"\n"), True
+    # An entry's end that is mere text: CDATA was left open, and took in what followed.
+    lost |= b"&lt;/url&gt;" in result
+    line = balancer.line if balancer.complaint else verdict.line
+    message = balancer.complaint or verdict.fault
+    return _Mended(result.split(_GAP), message, line, lost, balancer.has_url)

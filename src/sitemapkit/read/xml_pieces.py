@@ -7,12 +7,13 @@ from math import ceil
 from sitemapkit.protocol.defects import Defect
 from sitemapkit.read import prolog
 from sitemapkit.read.document import PIECE_BYTES, Document, Piece, Root
+from sitemapkit.read.markup import OPAQUE_SPAN
 from sitemapkit.read.prolog import Opening
+from sitemapkit.read.run_on import may_run_on
 from sitemapkit.read.wellformed import WELL_FORMED, Verdict, are_well_formed, judge, judge_within
 from sitemapkit.wording import counted
 
 _OPAQUE = ((b"<!--", b"-->"), (b"<![CDATA[", b"]]>"))
-_OPAQUE_SPAN = re.compile(rb"<!--.*?(?:(-->)|\Z)|<!\[CDATA\[.*?(?:(\]\]>)|\Z)", re.DOTALL)
 _NEXT_ROOT = re.compile(rb"<(?:[\w.-]+:)?(?:urlset|sitemapindex)[\s>]")
 
 
@@ -68,7 +69,7 @@ def _body(
                     end, body, verdict = limit, data[position:limit], whole
         # Without an end tag, even well-formed text may be half a URL.
         at_cut = closing < 0 and end == limit
-        if verdict.fault or at_cut:
+        if verdict.fault or at_cut or may_run_on(data, position, end):
             from sitemapkit.read.repair import repair
 
             body, verdict = repair(document, opening, position, bytes(body), verdict, at_cut)
@@ -96,7 +97,7 @@ def _body(
 
 def _end_of_markup(data: bytes, start: int) -> int:
     """A file may be cut inside a comment or CDATA, where what looks like an entry is none."""
-    for found in _OPAQUE_SPAN.finditer(data, start):
+    for found in OPAQUE_SPAN.finditer(data, start):
         if not (found[1] or found[2] or _lacks_only_its_closer(data, found.start())):
             return found.start()
     return len(data)
@@ -143,7 +144,7 @@ def _cut(document: Document, root: Root, start: int, limit: int) -> int:
 def _end_tag_in(body: bytes, root: Root) -> int | None:
     if root.end_tag[:-1] not in body:
         return None
-    pattern = _OPAQUE_SPAN.pattern + rb"|(</%s\s*>)" % re.escape(root.name)
+    pattern = OPAQUE_SPAN.pattern + rb"|(</%s\s*>)" % re.escape(root.name)
     return next((m.start() for m in re.finditer(pattern, body, re.DOTALL) if m[3]), None)
 
 
