@@ -71,13 +71,18 @@ def _in_utf8(
 def _guessed(block: bytes, source: str, warnings: list[str], candidates: Sequence[str]) -> str:
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(
-        block, cp_isolation=[*candidates], threshold=10, preemptive_behaviour=False
-    )
+    # Any two bytes are some character in UTF-16, but there a line's end has a zero byte.
+    possible = [name for name in candidates if b"\0" in block or "_16" not in name]
+    matches = from_bytes(block, cp_isolation=possible, threshold=10, preemptive_behaviour=False)
     # Not `best()`: it judges by prose, and ranks Shift_JIS first for the UTF-8 of /ação/.
     best = max(matches, key=lambda m: m.encoding == "utf_8" and "\0" not in str(m), default=None)
     if best is None:
         raise UsageError(f"{source}: its encoding is unknown. Save it as UTF-8, or give --encoding")
+    if best.encoding == "cp932" and any(match.encoding == "cp1252" for match in matches):
+        raise UsageError(
+            f"{source}: it could be Windows-1252 or Shift_JIS. "
+            "Save it as UTF-8, or give --encoding cp1252 or --encoding cp932"
+        )
     if not best.encoding.startswith("utf"):
         warnings.append(f"{source} was read as {best.encoding}; --encoding names another")
     return best.encoding

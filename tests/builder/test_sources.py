@@ -128,6 +128,15 @@ def test_encodings(build, out, file, encoding, words):
     assert set(written(out)) == {SITE + quote(path) for path in paths}
 
 
+@pytest.mark.parametrize(("encoding", "word"), [("cp1252", "ação"), ("cp932", "価格")])
+def test_a_word_that_fits_two_encodings_is_not_guessed_at(build, out, file, encoding, word):
+    source = file("a.txt", f"/{word}\n".encode(encoding))
+    with pytest.raises(UsageError, match="Windows-1252 or Shift_JIS"):
+        build(source)
+    build(source, encoding=encoding)
+    assert set(written(out)) == {f"{SITE}/{quote(word)}"}
+
+
 def test_data_is_never_taken_for_a_header_or_an_empty_row(build, out, file):
     assert build(file("a.csv", "Pages\nPath,Type\nblog/a,page\nblog/b,link\n")).urls == 2
     for name, text in (
