@@ -2,9 +2,11 @@ from contextlib import closing
 from unittest import mock
 
 import polars as pl
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sitemapkit.compare import ranges
 from sitemapkit.tables import seen, spill
 
 
@@ -41,3 +43,15 @@ def test_a_spill_keeps_its_rows_in_order_across_files():
         for part in parts:
             table.add(part)
         assert table.scan().collect().equals(pl.concat(parts[1:]))
+
+
+@pytest.mark.parametrize("most_ranges", [3, 80])
+def test_ranges_hold_every_row_in_order_and_never_part_a_url(monkeypatch, most_ranges):
+    monkeypatch.setattr(ranges, "_MOST_RANGES", most_ranges)
+    urls = [f"/{number * 7919 % 900}" for number in range(1800)] + ["/450"] * 400
+    table = pl.DataFrame({"loc": urls}).with_row_index()
+    parts = list(ranges.by_range(table.lazy(), len(table), 100))
+    in_order = pl.concat(part.sort("loc", maintain_order=True) for part in parts)
+    assert in_order.equals(table.sort("loc", maintain_order=True))
+    assert sum(part["loc"].n_unique() for part in parts) == 900
+    assert sorted(map(len, parts))[-2] <= 200

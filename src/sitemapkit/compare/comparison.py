@@ -158,7 +158,7 @@ class Comparison:
                 rest.add(sifted.old.with_columns(is_new=False))
                 rest.add(sifted.new.with_columns(is_new=True))
                 self._count_pages(sifted.same["old"], sifted.same["new"])
-            for part in by_range(rest, self._part_rows):
+            for part in by_range(rest.scan(), rest.rows, self._part_rows):
                 before, after = (part.filter(is_new=side).drop("is_new") for side in (False, True))
                 self._take(judge(before, after, doubts))
 
