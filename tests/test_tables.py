@@ -19,7 +19,7 @@ def test_seen_is_exact_even_when_hashes_collide(batches, hash_bits, largest_run)
     firsts, step = {}, 2 ** (64 - hash_bits)
     colliding = mock.patch.object(seen, "_hashed", lambda keys: keys.hash() // step * step)
     growing = mock.patch.multiple(
-        seen, _FILTER_BITS={0: 0, 4: 2**3, 12: 2**6}, _ROWS=largest_run, _FAN_IN=2
+        seen, _FILTERS={0: (0, 0), 4: (2**3, 1), 12: (2**6, 3)}, _ROWS=largest_run, _FAN_IN=2
     )
     with colliding, growing, closing(seen.Seen()) as subject:
         for number, keys in enumerate(batches):

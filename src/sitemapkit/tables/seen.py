@@ -2,7 +2,7 @@
 
 import mmap
 import tempfile
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import NamedTuple
 
 import polars as pl
@@ -14,8 +14,10 @@ from sitemapkit.tables.text import joined
 _ROWS = 2**22
 # So many runs of one size merge, if their rows can still be numbered.
 _FAN_IN = 6
-# From so many keys on, the filter has so many bits.
-_FILTER_BITS = {0: 0, 20_000: 2**26, 1_200_000: 2**28, 30_000_000: 2**31}
+# From so many keys on, the filter has so many bits, and each key sets so many of them.
+_FILTERS = {0: (0, 0), 20_000: (2**26, 1), 1_200_000: (2**28, 2), 16_000_000: (2**31, 3)}
+# A key's bits lie within one line of the processor's cache.
+_LINE_BITS = 512
 _WINDOW_BYTES = 16 * 1024 * 1024
 
 
@@ -38,8 +40,9 @@ class Seen:
         self._texts = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `close`
         self._size = 0
         self._runs: list[_Run] = []
-        # A bit for each range of hashes. Most new keys meet a clear one, and need no search.
+        # A Bloom filter. Most new keys meet a clear bit, and need no search.
         self._filter = pl.Series(dtype=pl.Boolean)
+        self._probes = 0
 
     def add(self, keys: pl.Series, marks: pl.Series | None = None) -> pl.Series:
         """Null for each key that is new; for a repeat, the mark of its first occurrence."""
@@ -69,8 +72,8 @@ class Seen:
 
     def _earlier(self, labels: pl.Series, keys: pl.Series) -> pl.Series:
         answer = constant(None, len(keys), pl.UInt32)
-        if len(self._filter):
-            labels = labels.filter(self._filter[self._bits(labels)])
+        for probe in range(self._probes):
+            labels = labels.filter(self._filter[self._bits(labels, probe)])
         own_rows = (labels % _ROWS).alias("row")
         hashes, candidates = labels - own_rows, []
         for run in self._runs if len(labels) else ():
@@ -124,17 +127,19 @@ class Seen:
             self._runs[first:] = [_Run(labels.sort(multithreaded=False), rows)]
 
     def _mark(self, labels: pl.Series) -> None:
-        bits = max(bits for keys, bits in _FILTER_BITS.items() if keys <= self.count)
-        unmarked = [labels] if bits else []
+        bits, self._probes = max(size for keys, size in _FILTERS.items() if keys <= self.count)
+        unmarked = [labels]
         if bits != len(self._filter):
             self._filter = constant(False, bits, pl.Boolean)
             unmarked = [run.labels for run in self._runs]
-        for some in unmarked:
-            self._filter.scatter(self._bits(some), True)
+        for some, probe in product(unmarked, range(self._probes)):
+            self._filter.scatter(self._bits(some, probe), True)
 
-    def _bits(self, labels: pl.Series) -> pl.Series:
-        bits: pl.Series = (labels // (2**64 // len(self._filter))).cast(pl.UInt32)
-        return bits
+    def _bits(self, labels: pl.Series, probe: int) -> pl.Series:
+        bits: pl.Series = labels // (2**64 // len(self._filter))
+        if probe:
+            bits ^= labels // _ROWS * probe % min(_LINE_BITS, len(self._filter))
+        return bits.cast(pl.UInt32)
 
 
 def _parts(keys: pl.Series) -> list[slice]:
