@@ -1,6 +1,7 @@
 """The column-wise reader against a plain walk of an lxml tree, on every legal spelling."""
 
 import gzip
+import re
 from unittest import mock
 from xml.sax.saxutils import escape, quoteattr
 
@@ -170,3 +171,29 @@ def test_a_file_that_is_cut_in_a_comment_or_cdata_gives_none_of_it(form, piece_b
             assert "/no" not in list(sitemapkit.urls(data[:end])), data[:end]
         rootless = sitemapkit.urls(f"{entry('/a')}<!-- {entry('/no')}".encode())
         assert (list(rootless), rootless.complete) == (["/a"], False)
+
+
+def _outcome(data):
+    report = sitemapkit.check(data, all_findings=True)
+    places = sorted((f.line or 0, f.entry or 0, f.rule) for f in report.findings)
+    return sitemapkit.urls(data).to_polars().rows(), places, report.complete
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.sampled_from(["</loc>", "</lastmod>", "</url>", "/", "", "", ""]), min_size=8),
+    st.sampled_from(["\n", ""]),
+)
+def test_mending_by_shape_and_by_stretch_equals_mending_each_entry(dropped, line_end):
+    fields = '<lastmod>2026-10-15</lastmod><xhtml:link hreflang="de" href="/{0}?a=b c"/>'
+    entries = [entry(f"https://example.com/{n}", fields.format(n)) for n in range(len(dropped))]
+    damaged = (
+        text.replace('"/>', '">') if tag == "/" else text.replace(tag, "")
+        for text, tag in zip(entries, dropped, strict=True)
+    )
+    data = urlset(*damaged).replace("\n", line_end).encode()
+    with mock.patch("sitemapkit.read.salvage._VALUE", re.compile(b"(?!)()()")):
+        expected = _outcome(data)
+    assert [row[0] for row in expected[0]] == re.findall(r"https://example.com/\d+", data.decode())
+    with mock.patch("sitemapkit.read.xml_pieces._STRETCH_BYTES", 200):
+        assert _outcome(data) == expected

@@ -33,12 +33,15 @@ class Document:
     extensions: frozenset[str] = frozenset()
     """The customary prefixes of the namespaces that its root declares."""
     entry_end: bytes = b"</url>"
+    ends_added: int = 0
+    """The ends of entries that repairs have added so far, less those that they took out."""
     sound: slice | None = None
     """The content of its root, if that is already known to be well formed."""
     _counted: dict[bytes, tuple[int, int]] = field(default_factory=dict, repr=False)
 
     def place(self, offset: int) -> Place:
-        return Place(self.line(offset), 1 + self._count(self.entry_end, offset), self.entry_end)
+        ended = self._count(self.entry_end, offset) + self.ends_added
+        return Place(self.line(offset), 1 + ended, self.entry_end)
 
     def line(self, offset: int) -> int:
         return 1 + self._count(b"\n", offset)

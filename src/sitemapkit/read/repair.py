@@ -128,7 +128,8 @@ def repair(
             )
         verdict = verdict if body is before else judge_within(root, body)
     if verdict.fault:
-        body = salvage(body, opening, place, defects)
+        before, body = body, salvage(body, opening, place, defects)
+        document.ends_added += body.count(place.entry_end) - before.count(place.entry_end)
         verdict = judge_within(root, body)
     if first.fault and not defects and not at_cut:
         # It lay in a comment or an instruction, and went with it.

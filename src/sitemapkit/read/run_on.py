@@ -21,7 +21,8 @@ def may_run_on(data: bytes, start: int, end: int) -> bool:
 
 def without_run_ons(body: bytes, place: Place) -> tuple[bytes, list[Defect]]:
     """The entries in CDATA are set free. Those in a comment may be meant to be there, and stay."""
-    if not may_run_on(body, 0, len(body)) and body.count(_COMMENT) <= body.count(b"-->"):
+    has_open_comment = b"!" in body and body.count(_COMMENT) > body.count(b"-->")
+    if not (has_open_comment or may_run_on(body, 0, len(body))):
         return body, []
     defects: list[Defect] = []
     line, entry, counted = place.line, place.entry, 0

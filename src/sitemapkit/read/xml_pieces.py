@@ -14,6 +14,7 @@ from sitemapkit.read.wellformed import WELL_FORMED, Verdict, are_well_formed, ju
 from sitemapkit.wording import counted
 
 _OPAQUE = ((b"<!--", b"-->"), (b"<![CDATA[", b"]]>"))
+_STRETCH_BYTES = 128 * 1024
 _NEXT_ROOT = re.compile(rb"<(?:[\w.-]+:)?(?:urlset|sitemapindex)[\s>]")
 
 
@@ -50,12 +51,17 @@ def _body(
     data, root, position = document.data, opening.root, opening.body_start
     closing = data.rfind(root.end_tag[:-1], position)
     limit = closing if closing >= 0 else _end_of_markup(data, position)
+    planned: dict[int, tuple[int, bool]] = {}
     while position < limit:
-        end = _cut(document, root, position, limit)
+        is_planned = position in planned
+        end, is_sound = planned.get(position, (None, False))
+        end = end or _cut(document, root, position, limit, PIECE_BYTES)
         body: bytes | memoryview = memoryview(data)[position:end]
-        verdict = (
-            WELL_FORMED if document.sound == slice(position, end) else judge_within(root, body)
-        )
+        is_sound = is_sound or document.sound == slice(position, end)
+        verdict = WELL_FORMED if is_sound else judge_within(root, body)
+        if "mismatch" in (verdict.fault or "") and not is_planned and len(body) > _STRETCH_BYTES:
+            planned = _around_faults(document, root, position, end)
+            continue
         if verdict != WELL_FORMED:
             body = bytes(body)
             if (early := _end_tag_in(body, root)) is not None:
@@ -95,6 +101,23 @@ def _body(
     return None
 
 
+def _around_faults(
+    document: Document, root: Root, start: int, limit: int
+) -> dict[int, tuple[int, bool]]:
+    """Runs of sound entries and runs of others, so that the costly repair is spent on those alone.
+
+    By its start, each run's end and whether it is sound.
+    """
+    runs: dict[int, tuple[int, bool]] = {}
+    first, was_sound = start, None
+    while start < limit:
+        end = _cut(document, root, start, limit, _STRETCH_BYTES)
+        is_sound = judge_within(root, memoryview(document.data)[start:end]) == WELL_FORMED
+        first = first if is_sound == was_sound else start
+        runs[first], start, was_sound = (end, is_sound), end, is_sound
+    return runs
+
+
 def _end_of_markup(data: bytes, start: int) -> int:
     """A file may be cut inside a comment or CDATA, where what looks like an entry is none."""
     for found in OPAQUE_SPAN.finditer(data, start):
@@ -122,9 +145,9 @@ def _is_unfinished(root: Root, body: bytes, verdict: Verdict) -> bool:
     return verdict.line >= last_line and judge_within(root, body + b"\n").line > last_line
 
 
-def _cut(document: Document, root: Root, start: int, limit: int) -> int:
+def _cut(document: Document, root: Root, start: int, limit: int, size: int) -> int:
     # In equal parts, since a small last one would cost a whole batch's overhead.
-    data, end = document.data, start + (limit - start) // ceil((limit - start) / PIECE_BYTES)
+    data, end = document.data, start + (limit - start) // ceil((limit - start) / size)
     # RSS keeps its items inside <channel>.
     while root.kind != "rss" and (end := data.find(document.entry_end, end, limit)) >= 0:
         end += len(document.entry_end)
