@@ -49,6 +49,7 @@ def test_a_declared_encoding_is_read_and_reported(encoding):
         f"<url><loc>{B}<loc></url>",
         f"<url><loc>{B}</loc>",
         f"<url><loc>{B}</loc</url>",
+        f"<url><![CDATA[<loc>{B}</loc></url>",
     ],
 )
 def test_an_entry_with_a_missing_end_tag_is_recovered(broken):
@@ -257,6 +258,7 @@ def _whole_entry(number):
         ("</loc>", "</Loc>"),
         ("</lastmod>", ""),
         ("</image:loc>", ""),
+        ("</image:title>", "<image:title>"),
         ("</image:image>", ""),
         ("</url>", ""),
         ('"/>', '">'),
@@ -276,6 +278,7 @@ def test_a_fault_of_the_template_costs_no_value_and_is_found_in_each_entry(right
     "broken",
     [
         f"<url><lo<c>{B}</loc_></url>",
+        f"<url>{B}2026-10-15</lastmod></url>",
         f"<url><lastmod>2026</lastmod></ur:l>\n<ur l><loc>{B}</loc></url>",
         f"<url><loc>{A}</loc><lastmod><![CDATA[2026</lastmod></url><url><loc>{B}</loc><la]]></url>",
         f"<!-- old pages\n{entry(B)}<!-- new pages -->",
@@ -310,3 +313,57 @@ def test_cdata_may_hold_its_own_opener():
 
 def test_an_entry_that_was_commented_out_is_no_loss_in_a_damaged_file():
     assert read(urlset(f"{A}?a&b", f"<!-- {entry(B)} --><!-- x -->"))[::2] == ([f"{A}?a&b"], True)
+
+
+def _feed(*items):
+    return f"<rss><channel><link>{C}</link>{''.join(items)}</channel></rss>"
+
+
+@pytest.mark.parametrize(
+    ("item", "urls", "complete"),
+    [
+        (f"<item><title>x<link>{B}</link></item>", [A, B], True),
+        (
+            f"<item><!--\n--><dc:creator xmlns:dc='urn:x'>x</dc:creator><link>{B}</link>",
+            [A, B],
+            True,
+        ),
+        (f"<item><guid>{B}</guid><title>x</item>", [A, B], True),
+        (f"<item><link>{B}/<id></item>", [A], False),
+        (f"<item><br><link>{B}</link></item>", [A], False),
+        (f"<link>{B}</link></item>", [A], False),
+        (f"<guid>{B}</guid></item>", [A], False),
+        (f"<item><link><br>{B}</link></item>", [A], False),
+    ],
+)
+def test_a_damaged_item_gives_its_url_or_says_that_it_is_lost(item, urls, complete):
+    assert read(_feed(f"<item><link>{A}</link></item>", item))[::2] == (urls, complete)
+
+
+def test_a_feed_that_quotes_a_feed_is_sound():
+    quoted = f"<item><description>x</description></item><item><link>{B}</link><description>"
+    text = f"<description><![CDATA[{quoted}<![CDATA[x]]]]><![CDATA[></description>]]></description>"
+    urls, findings, complete = read(_feed(f"<item><link>{A}</link>{text}</item>"))
+    assert (urls, complete, "malformed-xml" in dict(findings)) == ([A], True, False)
+
+
+@pytest.mark.parametrize("closer", ["", "]>", "]]"])
+def test_cdata_that_no_entry_closes_is_reported_in_each(closer):
+    urls = [f"{url}?a[]&b" for url in (A, B, C)]
+    data = urlset(*(f"<url><loc><![CDATA[{url}{closer}</loc></url>" for url in urls))
+    assert read(data) == (
+        urls,
+        [("malformed-xml", n) for n in (3, 4, 5)] + [("unescaped-url", n) for n in (3, 4, 5)],
+        True,
+    )
+
+
+def test_a_large_damaged_file_keeps_its_entry_numbers_and_its_instructions():
+    many = [entry(f"{A}{n}").replace("</url>", "</url >", n % 2) for n in range(5_000)]
+    hidden = f"<!-- {entry(C)} --><?old {entry(C) * 5_000} ?>"
+    broken = [f"<url><loc>{B}{n}</url>" for n in range(2)]
+    report = sitemapkit.check(
+        urlset(broken[0], hidden, *many, broken[1]).replace("\n", "").encode()
+    )
+    assert [finding.entry for finding in report.findings] == [1, 5_002]
+    assert report.counts["urls"] == 5_002

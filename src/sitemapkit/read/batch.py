@@ -65,6 +65,7 @@ class Batch:
         before = running.filter(is_root).to_list()
         first_numbers = []
         for piece, start, end in zip(self._pieces, before, [*before[1:], running[-1]], strict=True):
+            piece.document.renumber(piece.repairs)
             first_numbers.append(piece.document.entries_read - start)
             piece.document.entries_read += end - start
         places = is_root.cum_sum() - 1 if len(self._pieces) > 1 else None

@@ -1,11 +1,10 @@
 """One file on its way through the reader."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from sitemapkit.protocol.addresses import Address
 from sitemapkit.protocol.defects import Defect
-from sitemapkit.read.places import Place
 
 Kind = Literal["urlset", "sitemapindex", "text", "rss", "atom", "robots"]
 
@@ -33,25 +32,23 @@ class Document:
     extensions: frozenset[str] = frozenset()
     """The customary prefixes of the namespaces that its root declares."""
     entry_end: bytes = b"</url>"
-    ends_added: int = 0
-    """The ends of entries that repairs have added so far, less those that they took out."""
     sound: slice | None = None
     """The content of its root, if that is already known to be well formed."""
-    _counted: dict[bytes, tuple[int, int]] = field(default_factory=dict, repr=False)
-
-    def place(self, offset: int) -> Place:
-        ended = self._count(self.entry_end, offset) + self.ends_added
-        return Place(self.line(offset), 1 + ended, self.entry_end)
+    _counted: tuple[int, int] = (0, 1)
 
     def line(self, offset: int) -> int:
-        return 1 + self._count(b"\n", offset)
-
-    def _count(self, mark: bytes, end: int) -> int:
         """Counting on from the last answer keeps a pass through the file linear."""
-        known, count = self._counted.get(mark, (0, 0))
-        count += self.data.count(mark, known, end) - self.data.count(mark, end, known)
-        self._counted[mark] = end, count
-        return count
+        known, line = self._counted
+        line += self.data.count(b"\n", known, offset) - self.data.count(b"\n", offset, known)
+        self._counted = offset, line
+        return line
+
+    def renumber(self, positions: range) -> None:
+        """These defects count entries from the start of the piece that is to be read next."""
+        for position in positions:
+            defect = self.defects[position]
+            entries = [entry and entry + self.entries_read for entry in defect.entries]
+            self.defects[position] = defect._replace(entries=entries)
 
     def report_cut(self, defect: Defect) -> None:
         """The content stops short: one finding, under the cause nearest to the source."""
@@ -91,3 +88,5 @@ class Piece(NamedTuple):
     body: bytes | memoryview
     cut: bool = False
     """Whether the file stops short here, so that the last entry may lack fields."""
+    repairs: range = range(0)
+    """The positions of its repairs in the document's defects."""

@@ -8,10 +8,9 @@ import polars as pl
 
 
 class Place(NamedTuple):
-    """The start of a stretch of bytes."""
+    """The start of a stretch of bytes, from which its entries are numbered."""
 
     line: int = 1
-    entry: int = 1
     entry_end: bytes = b"</url>"
 
 
@@ -36,7 +35,7 @@ def replace_all(
     between, matches = pl.Series(parts[:-1:2]).cast(pl.String), parts[1::2]
     lines, entries = (
         between.str.count_matches(mark, literal=True).cum_sum() + first
-        for mark, first in (("\n", start.line), (start.entry_end.decode(), start.entry))
+        for mark, first in (("\n", start.line), (start.entry_end.decode(), 1))
     )
     replacements = {match: replacement(match) for match in set(matches)}
     parts[1::2] = map(replacements.__getitem__, matches)

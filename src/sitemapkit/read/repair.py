@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sitemapkit.protocol.defects import Defect
 from sitemapkit.read.document import Document
 from sitemapkit.read.markup import HIDDEN_BREAK, LOST, flattened
-from sitemapkit.read.places import replace_all
+from sitemapkit.read.places import Place, replace_all
 from sitemapkit.read.prolog import Opening
 from sitemapkit.read.run_on import without_run_ons
 from sitemapkit.read.salvage import salvage, without_cut_entry
@@ -102,7 +102,7 @@ def repair(
     document: Document, opening: Opening, offset: int, body: bytes, first: Verdict, at_cut: bool
 ) -> tuple[bytes, Verdict]:
     """A well-formed body and the verdict on it. What was mended goes to the defects."""
-    root, place = opening.root, document.place(offset)
+    root, place = opening.root, Place(document.line(offset), document.entry_end)
     written = body
     body, defects = without_run_ons(written, place)
     body = flattened(body, _LEGAL_HIDDEN_BREAK.decode())
@@ -128,8 +128,7 @@ def repair(
             )
         verdict = verdict if body is before else judge_within(root, body)
     if verdict.fault:
-        before, body = body, salvage(body, opening, place, defects)
-        document.ends_added += body.count(place.entry_end) - before.count(place.entry_end)
+        body = salvage(body, opening, place, defects)
         verdict = judge_within(root, body)
     if first.fault and not defects and not at_cut:
         # It lay in a comment or an instruction, and went with it.

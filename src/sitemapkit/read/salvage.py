@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sitemapkit.protocol.defects import Defect
-from sitemapkit.read.balancer import FRAME, URL_HOLDERS, Balancer, local_name, only_breaks
+from sitemapkit.read.balancer import FRAME, Balancer, local_name, only_breaks
 from sitemapkit.read.document import Root
 from sitemapkit.read.places import Place
 from sitemapkit.read.prolog import ENTRY_NAMES, TAG, Opening
@@ -55,7 +55,7 @@ def without_cut_entry(body: bytes, root: Root) -> bytes:
         if not open_names:
             return body[: tag.end()]
         if len(open_names) == 1:
-            kept, has_url = tag.end(), has_url or local_name(tag["name"]) in URL_HOLDERS
+            kept, has_url = tag.end(), has_url or local_name(tag["name"]) in (b"loc", b"link")
     if len(open_names) == 2 and local_name(open_names[1]) == b"loc":
         # The start of its end tag shows that the URL is whole.
         end_tag, last = b"</%s>" % open_names[1], body.rfind(b"</")
@@ -82,7 +82,7 @@ def salvage(body: bytes, opening: Opening, place: Place, defects: list[Defect]) 
             lost = mended.lost or (not mended.has_url and number > 0 and b"://" in entry)
             lines, numbers = found[mended.message, lost]
             lines.append(line + mended.line)
-            numbers.append(place.entry + number - 1 if number else None)
+            numbers.append(number or None)
     defects.extend(
         Defect("malformed-xml", message, None, *where, lossy=lost)
         for (message, lost), where in found.items()

@@ -13,7 +13,7 @@ from sitemapkit.read.run_on import may_run_on
 from sitemapkit.read.wellformed import WELL_FORMED, Verdict, are_well_formed, judge, judge_within
 from sitemapkit.wording import counted
 
-_OPAQUE = ((b"<!--", b"-->"), (b"<![CDATA[", b"]]>"))
+_OPAQUE = ((b"<!--", b"-->"), (b"<![CDATA[", b"]]>"), (b"<?", b"?>"))
 _STRETCH_BYTES = 128 * 1024
 _NEXT_ROOT = re.compile(rb"<(?:[\w.-]+:)?(?:urlset|sitemapindex)[\s>]")
 
@@ -75,6 +75,7 @@ def _body(
                     end, body, verdict = limit, data[position:limit], whole
         # Without an end tag, even well-formed text may be half a URL.
         at_cut = closing < 0 and end == limit
+        known = len(document.defects)
         if verdict.fault or at_cut or may_run_on(data, position, end):
             from sitemapkit.read.repair import repair
 
@@ -84,7 +85,7 @@ def _body(
             line = document.line(position) + verdict.undeclared[prefix]
             message = f"no xmlns:{prefix} declares this prefix"
             document.defects.append(Defect("wrong-namespace", message, prefix, (line,)))
-        yield Piece(document, root, position, body, at_cut)
+        yield Piece(document, root, position, body, at_cut, range(known, len(document.defects)))
         position = end
     if closing >= 0:
         if end := data.find(b">", closing) + 1:
@@ -151,10 +152,8 @@ def _cut(document: Document, root: Root, start: int, limit: int, size: int) -> i
     # RSS keeps its items inside <channel>.
     while root.kind != "rss" and (end := data.find(document.entry_end, end, limit)) >= 0:
         end += len(document.entry_end)
-        if data.find(b"!", start, end) < 0:
-            return end
         for opener, closer in _OPAQUE:
-            # An open comment or CDATA section is near, if there is one.
+            # An open comment, CDATA section or instruction is near, if there is one.
             opened = data.rfind(opener, max(start, end - 256 * 1024), end)
             if opened >= 0 and (closed := data.find(closer, opened, limit)) >= end:
                 end = closed
