@@ -72,7 +72,8 @@ def _guessed(block: bytes, source: str, warnings: list[str], candidates: Sequenc
     from charset_normalizer import from_bytes
 
     # Any two bytes are some character in UTF-16, but there a line's end has a zero byte.
-    possible = [name for name in candidates if b"\0" in block or "_16" not in name]
+    has_zero = b"\0" in block
+    possible = [name for name in candidates if has_zero or "_16" not in name]
     matches = from_bytes(block, cp_isolation=possible, threshold=10, preemptive_behaviour=False)
     # Not `best()`: it judges by prose, and ranks Shift_JIS first for the UTF-8 of /ação/.
     best = max(matches, key=lambda m: m.encoding == "utf_8" and "\0" not in str(m), default=None)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from sitemapkit.protocol.vocabulary import ELEMENTS, PAGE_FIELDS
 from sitemapkit.read.markup import LOST, respelled
-from sitemapkit.read.prolog import ENTRY_NAMES, TAG
+from sitemapkit.read.prolog import ENTRY_NAMES, TAG, local_name
 from sitemapkit.read.wellformed import judge
 
 FRAME = re.compile(rb"</?(?:[\w.-]+:)?(?:urlset|sitemapindex|rss|channel|feed)(?:\s[^<>]*)?>")
@@ -26,10 +26,6 @@ _SEARCHED_DEPTH = 64
 
 def only_breaks(match: re.Match[bytes]) -> bytes:
     return b"\n" * match[0].count(b"\n")
-
-
-def local_name(name: bytes) -> bytes:
-    return name.rpartition(b":")[2].lower()
 
 
 @lru_cache(maxsize=256)
@@ -77,7 +73,7 @@ class Balancer:
         last = local_name(self._open[-1].name) if self._open else b""
         is_repeat = last == local_name(name) and last in _LEAVES and not rest
         if is_repeat or {last, local_name(name)} <= _FIELDS:
-            forgot_slash = self._open[-1].name == name and not self._text_follows(tag)
+            forgot_slash = self._open[-1].name == name and not self._text_after(tag)
             self._close_down_to(
                 len(self._open) - 1, proven=forgot_slash or name != self._open[-1].name
             )
@@ -114,8 +110,8 @@ class Balancer:
         name = tag["name"].lower()
         local, parent = local_name(name), self._open[-1].name.lower() if self._open else b""
         if local in ENTRY_NAMES.values():
-            bare = self._entry[tag.end() : tag.end() + 200].partition(b"<")[0]
-            self.has_url |= bool(bare.strip()) and b"&lt;" not in bare
+            bare = self._text_after(tag)
+            self.has_url |= bool(bare) and b"&lt;" not in bare
         elif local_name(parent) in ENTRY_NAMES.values():
             is_own = name.rpartition(b":")[0] == parent.rpartition(b":")[0]
             self.has_url |= is_own and local in _URL_HOLDERS
@@ -157,8 +153,8 @@ class Balancer:
                 self.lost |= local_name(element.name) in (*_URL_HOLDERS, *ENTRY_NAMES.values())
             self._parts.append(b"</%s>" % _legal(element.name))
 
-    def _text_follows(self, tag: re.Match[bytes]) -> bool:
-        return bool(self._entry[tag.end() : tag.end() + 200].partition(b"<")[0].strip())
+    def _text_after(self, tag: re.Match[bytes]) -> bytes:
+        return self._entry[tag.end() : tag.end() + 200].partition(b"<")[0].strip()
 
     def _complain(self, message: str, offset: int) -> None:
         if self.complaint is None:

@@ -64,8 +64,16 @@ def first_tag(data: bytes, position: int) -> re.Match[bytes] | None:
     return tag if tag and not tag["end"] else None
 
 
+def tag_before(data: bytes, offset: int) -> re.Match[bytes] | None:
+    return TAG.match(data, max(data.rfind(b"<", 0, offset), 0))
+
+
+def local_name(name: bytes) -> bytes:
+    return name.rpartition(b":")[2].lower()
+
+
 def kind_of(name: bytes) -> Kind | None:
-    local = name.rpartition(b":")[2].lower()
+    local = local_name(name)
     return _ROOTS.get(local) or _ROOTLESS.get(local)
 
 

@@ -7,10 +7,9 @@ import re
 from collections import defaultdict
 
 from sitemapkit.protocol.defects import Defect
-from sitemapkit.read.balancer import local_name
 from sitemapkit.read.markup import OPAQUE_SPAN
 from sitemapkit.read.places import Place
-from sitemapkit.read.prolog import ENTRY_NAMES, TAG
+from sitemapkit.read.prolog import ENTRY_NAMES, local_name, tag_before
 
 _CDATA, _COMMENT = b"<![CDATA[", b"<!--"
 _MESSAGES = {
@@ -56,7 +55,7 @@ def without_run_ons(body: bytes, place: Place) -> tuple[bytes, list[Defect]]:
 
 def _end_of_holder(body: bytes, opener: int, limit: int) -> int | None:
     """Where the field around this CDATA ends, unless that end tag is part of a quotation."""
-    holder = TAG.match(body, max(body.rfind(b"<", 0, opener), 0))
+    holder = tag_before(body, opener)
     if holder is None or holder["end"] or local_name(holder["name"]) in ENTRY_NAMES.values():
         return None
     end = body.find(b"</%s>" % holder["name"], opener, limit)

@@ -8,10 +8,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sitemapkit.protocol.defects import Defect
-from sitemapkit.read.balancer import FRAME, Balancer, local_name, only_breaks
+from sitemapkit.read.balancer import FRAME, Balancer, only_breaks
 from sitemapkit.read.document import Root
 from sitemapkit.read.places import Place
-from sitemapkit.read.prolog import ENTRY_NAMES, TAG, Opening
+from sitemapkit.read.prolog import ENTRY_NAMES, TAG, Opening, local_name
 from sitemapkit.read.wellformed import judge_within
 
 _GROUP = 64

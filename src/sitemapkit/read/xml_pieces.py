@@ -129,7 +129,7 @@ def _end_of_markup(data: bytes, start: int) -> int:
 
 def _lacks_only_its_closer(data: bytes, opener: int) -> bool:
     """For CDATA whose element ends all the same: the file goes on, and a repair reads it."""
-    holder = prolog.TAG.match(data, max(data.rfind(b"<", 0, opener), 0))
+    holder = prolog.tag_before(data, opener)
     is_cdata = data.startswith(b"<![", opener)
     return bool(is_cdata and holder and data.find(b"</%s>" % holder["name"], opener) >= 0)
 
